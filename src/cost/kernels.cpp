@@ -136,16 +136,36 @@ class BlockTimer {
            (block_.is_experts() && stack_.experts != ExpertKernel::fused ? k_[matmul_grouped] : 0);
   }
 
+  // A chunked loss runs the output layer once for each chunk. Liger rounds a chunk's rows up to a power of
+  // two.
+  [[nodiscard]] double loss_chunks(const Linear& output) const {
+    if (stack_.loss != LossKernel::chunked || stack_.compilation == Compilation::whole_graph) return 1;
+    if (!stack_.fine_loss_chunks) return usual_loss_chunks;
+    const double rows = std::max(1.0, local_.rows / std::ceil(output.outputs / output.inputs));
+    return std::ceil(local_.rows / std::exp2(std::ceil(std::log2(rows))));
+  }
+
+  // Each chunk adds to the whole matrix's gradient. Liger first widens its part to fp32.
+  void add_chunks_gradients(double weights, double chunks) {
+    add_traffic(weights, {.backward = stack_.fine_loss_chunks ? 14.0 : 6.0}, chunks - 1);
+  }
+
   void add(const Linear& linear) {
     const bool in_layers = block_.place == Place::layers && linear.role != Role::unadapted;
     const bool narrow = in_layers && setup_.numerics().has_narrow_matmul();
-    const auto [rows, outputs, inputs, groups] = forward_product(linear);
-    const auto time_of = [&, slower = slowdown(linear), read = weight_read(in_layers, narrow)](
-                             Product product) { return slower * device_.matmul(product, narrow, read); };
+    const double chunks = linear.role == Role::vocabulary ? loss_chunks(linear) : 1;
+    const auto [all_rows, outputs, inputs, groups] = forward_product(linear);
+    const double rows = all_rows / chunks;
+    const auto time_of = [&, slower = slowdown(linear),
+                          read = weight_read(in_layers, narrow)](Product product) {
+      return chunks * slower * device_.matmul(product, narrow, read);
+    };
     forward_.matmul += time_of({rows, outputs, inputs, groups});
     if (trains()) backward_.matmul += time_of({rows, inputs, outputs, groups});
     if (trains() && trainable_.trains_whole(linear))
       backward_.matmul += time_of({inputs, outputs, rows, groups});
+
+    if (chunks > 1 && trainable_.trains_whole(linear)) add_chunks_gradients(inputs * outputs, chunks);
 
     const bool merged = linear.input == Input::shared_with_previous && stack_.fusions.projections;
     if (!merged)

@@ -64,12 +64,18 @@ Bytes kept_by_layers(const Setup& setup, Recompute recompute, const Activations&
 
 // At the start of backward. The plain loss has three fp32 copies of the logits then: the saved log-softmax
 // and two gradients. Soft-capping keeps one more, in 16 bits.
-Bytes logits_peak(const Setup& setup, const Layout& layout, const Activations& activations) {
-  constexpr double chunks = 8;
+Bytes logits_peak(const Setup& setup, const Layout& layout, const Weights& weights,
+                  const Activations& activations) {
   constexpr Bytes plain = 3 * size_of(Format::fp32);
   const LossKernel loss = setup.stack().loss;
   const Bytes in_place = activations.logits * setup.k[logits_fused] * byte;
-  if (is_fused(loss)) return loss == LossKernel::chunked ? in_place / chunks : in_place;
+  if (loss == LossKernel::chunked && setup.stack().fine_loss_chunks) {
+    // Beside a small chunk are the output layer's gradient, and the chunk's part of it in 16 and in 32 bits.
+    constexpr double usual_fine_chunks = 32;
+    return in_place / usual_fine_chunks +
+           (weights.output.trained + weights.tied_output.trained) * (2 + 2 + 4) * byte;
+  }
+  if (is_fused(loss)) return loss == LossKernel::chunked ? in_place / usual_loss_chunks : in_place;
   const Bytes capped = setup.workload.model().caps_logits ? size_of(Format::bf16) : Bytes{};
   return (loss == LossKernel::gathered ? layout.tp : 1) * activations.logits *
          (plain + capped + setup.k[logits_kept] * byte);
@@ -161,7 +167,7 @@ Live stage_peak(const Setup& setup, const Layout& layout, const Weights& weights
   const Bytes earlier_gradients = gradients_persist ? states.gradients : Bytes{};
   const Bytes one_batch = stage.share * all_layers;
   const Bytes kept = in_flight(layout, stage, micro_batches) * one_batch;
-  const Bytes logits = stage.is_last ? logits_peak(setup, layout, activations) : Bytes{};
+  const Bytes logits = stage.is_last ? logits_peak(setup, layout, weights, activations) : Bytes{};
   const Bytes output = stage.is_last ? activations.output : Bytes{};
 
   // Some engines hold every frozen layer's input and its gradient until backward ends.

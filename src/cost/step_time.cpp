@@ -39,10 +39,25 @@ struct Passage {
   [[nodiscard]] Seconds total() const { return input + layers + output; }
 };
 
+// The last stage takes only the layers that the others leave, and they take the mean, rounded either way.
+Seconds slowest_balanced_stage(int layers, int pp, const Passage& passage) {
+  const Seconds layer = passage.layers / layers;
+  const auto slowest_with = [&](double on_others) {
+    const double on_last = std::max(0.0, layers - (pp - 1) * on_others);
+    return std::max(on_others * layer + passage.input, on_last * layer + passage.output);
+  };
+  const double mean = std::floor((passage.total() / pp - passage.input) / layer);
+  return std::min(slowest_with(mean), slowest_with(mean + 1));
+}
+
 Seconds slowest_stage(const Setup& setup, const Layout& layout, const Passage& passage) {
   const Stages stages = stages_of(setup.layers, layout.pp);
-  return std::max({stages.first.share * passage.layers + passage.input, stages.fullest.share * passage.layers,
-                   stages.last.share * passage.layers + passage.output});
+  const Seconds by_count =
+      std::max({stages.first.share * passage.layers + passage.input, stages.fullest.share * passage.layers,
+                stages.last.share * passage.layers + passage.output});
+  return setup.stack().balances_stages
+             ? std::min(by_count, slowest_balanced_stage(setup.layers, layout.pp, passage))
+             : by_count;
 }
 
 // What a pipeline adds to the mean stage's time: the wait for the slowest stage, and filling and draining.

@@ -14,7 +14,7 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-constexpr double offset_spread = 0.15;
+constexpr double offset_spread = 0.1;
 constexpr int iterations = 14;
 constexpr int reweightings = 4;  // of each linearisation
 constexpr double difference_step = 1e-4;
@@ -40,12 +40,21 @@ struct Linearised {
   std::vector<std::pair<Index, double>> slopes;
 };
 
+// The constants' priors are normal. The offsets' is Cauchy, since a few sources are several times slower than
+// the rest, and under a normal prior they would drag every prediction their way.
+VectorXd pull_of_priors(const VectorXd& unknowns) {
+  VectorXd pull = 2 / (1 + unknowns.array().square());
+  pull.head(constant_count).setOnes();
+  return pull;
+}
+
 // Iteratively reweighted least squares, with Levenberg's damping.
 VectorXd robust_step(const std::vector<Linearised>& rows, const VectorXd& unknowns, double damping) {
   VectorXd step = VectorXd::Zero(unknowns.size());
   for (int pass = 0; pass < reweightings; ++pass) {
-    MatrixXd normal = (1 + damping) * MatrixXd::Identity(unknowns.size(), unknowns.size());
-    VectorXd gradient = unknowns;
+    const VectorXd pull = pull_of_priors(unknowns + step);
+    MatrixXd normal = (pull.array() + damping).matrix().asDiagonal();
+    VectorXd gradient = pull.cwiseProduct(unknowns);
     for (const Linearised& row : rows) {
       double after = row.residual;
       for (const auto& [i, slope] : row.slopes) after += slope * step[i];

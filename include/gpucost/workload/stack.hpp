@@ -71,6 +71,8 @@ enum class LossKernel : std::uint8_t {
 constexpr auto names_of(LossKernel /*unused*/) {
   return std::to_array<std::string_view>({"plain", "gathered", "in_place", "chunked"});
 }
+inline constexpr double usual_loss_chunks = 8;  // torchtune's and torchtitan's default
+
 constexpr bool is_fused(LossKernel loss) {
   return loss == LossKernel::in_place || loss == LossKernel::chunked;
 }
@@ -169,6 +171,8 @@ struct Stack {
   bool tiles_mlp = false;
   bool splits_stream = false;
   bool separate_ends = false;
+  bool balances_stages = false;
+  bool fine_loss_chunks = false;
   bool offloads_checkpoints = false;
   bool offloads_activations =
       false;  // on request, and so at a cost that the trainer's own speed does not hold
