@@ -55,7 +55,7 @@ gpucost_layer(hardware ON core TABLES accelerators clouds constants_keys cpu_pri
 gpucost_layer(model ON hardware TABLES families key_aliases presets vision)
 gpucost_layer(workload ON model TABLES engines engines_keys features_keys precisions trainers)
 gpucost_layer(cost ON workload TABLES constants elementwise)
-gpucost_layer(evidence ON cost TABLES ranges ranges_keys runs shapes sources)
+gpucost_layer(evidence ON cost TABLES ranges ranges_keys rollouts runs shapes sources)
 gpucost_layer(planner ON evidence TABLES billing billing_keys shortfalls shortfalls_keys)
 gpucost_layer(input ON planner io TABLES harmless settings settings_keys tokenizers torchtitan vocabulary
               USES gpucost::yaml ZLIB::ZLIB)

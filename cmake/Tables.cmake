@@ -4,7 +4,7 @@ target_link_libraries(tablegen PRIVATE gpucost_io)
 
 file(GLOB table_files CONFIGURE_DEPENDS data/*.csv data/catalog/*.csv data/estimate/*.csv data/jobs/*.csv data/models/*.csv)
 list(APPEND table_files ${PROJECT_SOURCE_DIR}/data/runs/runs.csv ${PROJECT_SOURCE_DIR}/data/runs/shapes.csv
-     ${PROJECT_SOURCE_DIR}/data/runs/sources.csv)
+     ${PROJECT_SOURCE_DIR}/data/runs/sources.csv ${PROJECT_SOURCE_DIR}/data/runs/rollouts.csv)
 
 set(tables_folder ${PROJECT_BINARY_DIR}/tables)
 foreach(file IN LISTS table_files)

@@ -63,8 +63,11 @@ TEST_CASE("each setting's default and choices are ones that it accepts") {
     CAPTURE(setting.name);
     CHECK(choices_of(setting.id).empty() == (setting.type != ValueType::choice));
     if (setting.usual.empty()) continue;
-    CHECK((setting.type == ValueType::choice ? Settings().chosen(setting.id).has_value()
-                                             : Settings().number(setting.id).has_value()));
+    if (setting.is_switch())
+      CHECK(Settings().on(setting.id).has_value());
+    else
+      CHECK((setting.type == ValueType::choice ? Settings().chosen(setting.id).has_value()
+                                               : Settings().number(setting.id).has_value()));
   }
 }
 

@@ -87,7 +87,7 @@ TEST_CASE("what is not modelled or not resolved is named, and never passes") {
   const Scratch scratch;
   const std::string flags = "--tokens 1e8 --gpu H100 --gpus 8 --budget 1e6";
   for (const auto& [text, part] : std::vector<std::pair<std::string, std::string>>{
-           {axolotl + "rl: grpo\n", "grpo"},
+           {axolotl + "rl: kto\n", "kto"},
            {replace_all(axolotl, "2048", "${LENGTH}"), "LENGTH"},
            {axolotl + "deepspeed: gone.json\n", "gone.json"},
            {"model_name_or_path: gpt2\nteacher_model_name_or_path: gpt2-xl\n", "teacher"}}) {

@@ -9,7 +9,7 @@ Estimate on_one(std::string_view gpu, const Job& job, const Layout& layout = {})
 }
 
 // The example of CONTRIBUTING.md: a frozen teacher scores every row.
-void distil_from_llama_8b(Workload& workload, const Phase& training) {
+void distil_from_llama_8b(Workload& workload, const Phase& training, const Job& /*unused*/) {
   const TowerId teacher = workload.add_tower({.model = preset("llama-3-8b")});
   workload.step = {training, {.tower = teacher, .pass = Pass::forward, .lengths = training.lengths}};
 }
@@ -36,6 +36,7 @@ TEST_CASE("every task trains its first tower on the job's rows") {
     Job job = job_for("gpt2", "hf", 8, 512);
     job.task = &task;
     if (task.has_teacher) job.teacher = job.model;
+    if (task.usual_rollouts > 0) job.rollouts = {.prompt = 12, .completion = 500, .cap = 500};
     const Workload workload = workload_of(job, chip("H100"));
     CAPTURE(task.name);
     CHECK(workload.step.front().tower == 0);

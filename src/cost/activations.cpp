@@ -80,7 +80,7 @@ void add_activations(Activations& sum, const Setup& setup, const Phase& phase, c
   const double layers = phase.layer_share * setup.layers_of(model);
   const double with_predictors = layers / model.layers;
   for (const Block& block : model.blocks) {
-    const LocalBlock local = local_block(block, slice, sequences, phase.lengths.longest_row());
+    const LocalBlock local = local_block(block, slice, sequences, phase.lengths.longest_row(sequences));
     const Trainable trainable = phase.trainable.at(block.place);
     if (is_tiled(setup.stack(), block)) {
       sum.layers += block.count * with_predictors * local.elements(model.hidden, false) * setup.element();
@@ -108,7 +108,7 @@ void add_activations(Activations& sum, const Setup& setup, const Phase& phase, c
         sum.logits += local.rows * local.outputs(linear) * (1 + setup.predictors_of(model));
     }
   }
-  const LocalBlock stream = local_block({}, slice, sequences, phase.lengths.longest_row());
+  const LocalBlock stream = local_block({}, slice, sequences, phase.lengths.longest_row(sequences));
   sum.checkpoints +=
       layers * stream.elements(model.hidden, false) * (slice.fp32_stream ? fp32_element : setup.element());
 }
@@ -118,7 +118,7 @@ void add_activations(Activations& sum, const Setup& setup, const Phase& phase, c
 Activations activations_of(const Setup& setup, const Slice& slice) {
   Activations sum;
   for (const Phase& phase : setup.workload.step) {
-    if (phase.pass == Pass::train) add_activations(sum, setup, phase, slice);
+    if (phase.pass == Pass::train && !phase.takes_its_turn) add_activations(sum, setup, phase, slice);
     if (!phase.keeps_logits) continue;
     Activations unkept;
     add_activations(unkept, setup, phase, slice);

@@ -212,7 +212,9 @@ class BlockTimer {
 
   // The 4-bit weights are expanded for every GEMM that reads them.
   void add_dequantization(double weights) {
-    const Seconds time = device_.traffic(k_[dequantize] * weights * byte, weights * setup_.element());
+    // Training's fitted cost is mostly that of its wrappers. An engine only reads 4 bits and writes 16.
+    const Bytes each = phase_.generates() ? size_of(Format::nf4) + setup_.element() : k_[dequantize] * byte;
+    const Seconds time = device_.traffic(weights * each, weights * setup_.element());
     forward_.dequantize += time;
     backward_.dequantize += time;
     add_launches(paid(dequantization_launches), kernels_per_product_);

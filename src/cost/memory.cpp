@@ -227,6 +227,13 @@ void Memory::scale(double factor) {
   settle_slack(*this, factor * slack, factor * std::min(least, slack));
 }
 
+void Memory::share_with_engine(Bytes held, Bytes its_context) {
+  const Bytes least = needed - allocated() - context;
+  live[MemoryPart::rollout_engine] = held;
+  context += its_context;
+  settle_slack(*this, slack, std::min(least, slack));
+}
+
 Bytes offloaded_activations(const Setup& setup, const Layout& layout, const Activations& activations) {
   return setup.stack().offloads_activations ? saved_by_layers(setup, layout.recompute, activations) : Bytes{};
 }

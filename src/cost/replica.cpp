@@ -18,6 +18,11 @@ double expected_tokens(double acceptance, int drafted) {
   return acceptance < 1 ? (1 - std::pow(acceptance, drafted + 1)) / (1 - acceptance) : drafted + 1;
 }
 
+// Engines have all-reduce kernels of their own, with a latency of a few hops.
+Seconds time_of_sums(const Route& route, const Exchange& sums, const Constants& k) {
+  return route.send({}, sums.count * k[Constant::serve_hops]) + route.all_reduce(sums.bytes, 0);
+}
+
 Generator::Generator(Workload workload, const Hardware& hardware, int tp, const Constants& constants)
     : setup_(std::move(workload), hardware.accelerator, constants),
       route_(hardware.topology, {.size = tp}, constants),
@@ -40,15 +45,11 @@ const Phase& Generator::phase(Pass pass) const {
   return *std::ranges::find(setup_.workload.step, pass, &Phase::pass);
 }
 
-// Nothing overlaps in a captured graph. Engines have all-reduce kernels of their own, with a latency of a few
-// hops.
+// Nothing overlaps in a captured graph.
 Seconds Generator::time_of(const Phase& phase, const Batch& batch) const {
   const PhaseWork work = phase_work(setup_, phase, slice_, batch);
-  Seconds time = work.input.total() + work.forward.total() + work.output.total() +
-                 batch.sequences * setup_.k[Constant::serve_sequence] * microsecond;
-  if (const Exchange& sums = work.exchanges.tensor; slice_.tp > 1)
-    time += route_.send({}, sums.count * setup_.k[Constant::serve_hops]) + route_.all_reduce(sums.bytes, 0);
-  return time;
+  return work.total() + batch.sequences * setup_.k[Constant::serve_sequence] * microsecond +
+         time_of_sums(route_, work.exchanges.tensor, setup_.k);
 }
 
 Replica::Replica(const Service& service, const Hardware& hardware, int tp, const Constants& constants)

@@ -10,7 +10,8 @@ StepModel::StepModel(Setup setup) : setup_(std::move(setup)) {
     // Backward is two GEMMs for each of forward's, less the weight gradient where the weights are frozen.
     const double backward = phase.pass == Pass::train ? 1 : 0;
     const double weight_gradient = phase.trainable.is_everything() ? backward : 0;
-    const double sequences = workload.global_batch * phase.sequences_per_row * phase.layer_share;
+    const double sequences = workload.updates * phase.per_update * workload.global_batch *
+                             phase.sequences_per_row * phase.layer_share;
     const double length = phase.lengths.mean();
     ForwardFlops forward = forward_flops(workload.model(phase), length);
     if (const double document = phase.lengths.attended(length); document < length)
@@ -19,6 +20,11 @@ StepModel::StepModel(Setup setup) : setup_(std::move(setup)) {
     model_flops_ += sequences * (1 + 2 * backward) * forward.attention;
   }
   model_flops_ += matrix_flops_;
+  if (!workload.sampling) return;
+  rollouts_.emplace(setup_);
+  const Sampling& sampling = *workload.sampling;
+  const ForwardFlops generated = forward_flops(workload.model(), sampling.completion);
+  model_flops_ += sampling.sequences * (generated.matrices + generated.attention);
 }
 
 std::size_t StepModel::SliceHash::operator()(const Slice& slice) const noexcept {
@@ -63,22 +69,61 @@ Slice StepModel::leanest_slice(const Layout& layout) const {
 
 Memory StepModel::memory(const Layout& layout) {
   const Slice slice = slice_of(setup_, layout);
-  return peak_memory(setup_, layout, profile(slice).weights, activations(slice));
+  const Memory memory = peak_memory(setup_, layout, profile(slice).weights, activations(slice));
+  return rollouts_ ? rollouts_->beside(memory, layout) : memory;
 }
 
-StepTime StepModel::step(const Topology& topology, const Layout& layout) {
+StepTime StepModel::update(const Topology& topology, const Layout& layout) {
   const Slice slice = slice_of(setup_, layout);
   const auto [weights, work, pass] = timed(slice, topology, layout);
   StepTime time = step_time(setup_, topology, layout, weights, work, pass);
   if (!setup_.stack().offloads_activations) return time;
 
   // They go down in forward and come back in backward, on a stream of their own.
-  const Bandwidth link = setup_.k[Constant::host_link] * setup_.accelerator.generation->host_link;
-  const Seconds transfers = 2 * offloaded_activations(setup_, layout, activations(slice)) / link;
+
+  const Seconds transfers =
+      2 * offloaded_activations(setup_, layout, activations(slice)) / host_link_of(setup_);
   time[TimePart::offload] += setup_.micro_batches(layout) *
                              (concurrently(pass.kernels.total(), transfers) - pass.kernels.total()) /
                              layout.pp;
   return time;
+}
+
+double StepModel::updates_factor() const {
+  return setup_.workload.updates * (1 + setup_.k.cost(setup_.workload.sampling->update_cost));
+}
+
+// Only GPUs of its own let generation run beside the update.
+Seconds StepModel::around_updates(Seconds update, const Topology& topology, RolloutPlacement placement,
+                                  int gpus) {
+  if (!rollouts_) return update;
+  const Sampling& sampling = *setup_.workload.sampling;
+  const RolloutTime& time = rollouts_->time(topology, placement, gpus);
+  const Seconds training = updates_factor() * update;
+  const Seconds both = sampling.is_async && placement.gpus > 0 ? concurrently(training, time.generation)
+                                                               : training + time.generation;
+  return both + time.sync;
+}
+
+StepTime StepModel::step(const Topology& topology, const Layout& layout) {
+  StepTime time = update(topology, layout);
+  if (!rollouts_) return time;
+  const Sampling& sampling = *setup_.workload.sampling;
+  const Seconds whole = around_updates(time.total(), topology, layout.rollout, layout.gpus());
+  time *= updates_factor();
+  time[TimePart::weight_sync] = rollouts_->time(topology, layout.rollout, layout.gpus()).sync;
+  time[TimePart::generation] = whole - time.total();
+  if (!sampling.has_driver) return time;
+  time[TimePart::host] += setup_.k[Constant::rollout_driver] * second;
+  if (layout.rollout.gpus == 0 && sampling.parks_states)
+    time[TimePart::weight_sync] += 2 * least_model_states(layout) / host_link_of(setup_);
+  return time;
+}
+
+double StepModel::scoring_share(const Layout& layout) {
+  const MicroBatchWork work = micro_batch_work(setup_, slice_of(setup_, layout));
+  const Seconds again = layout.recompute == Recompute::full ? work.trained.forward.total() : Seconds{};
+  return work.forward_only.total() / (work.forward_only.total() + work.trained.total() + again);
 }
 
 Seconds StepModel::least_step(int gpus) const {
@@ -87,7 +132,8 @@ Seconds StepModel::least_step(int gpus) const {
 
 Seconds StepModel::least_step(const Topology& topology, const Layout& layout) {
   const auto [weights, work, pass] = timed(leanest_slice(layout), topology, layout);
-  return least_step_time(setup_, layout, weights, work, pass);
+  return around_updates(least_step_time(setup_, layout, weights, work, pass), topology, layout.rollout,
+                        layout.gpus());
 }
 
 Seconds StepModel::least_gradient_traffic(const Topology& topology, const Layout& mesh) {

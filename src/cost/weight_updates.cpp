@@ -113,7 +113,7 @@ void add_weight_updates(StepTime& time, const Setup& setup, const Topology& topo
     time[TimePart::optimizer] = device_update(setup, layout, updated, sizes);
     return;
   }
-  const Bandwidth link = setup.k[host_link] * setup.accelerator.generation->host_link;
+  const Bandwidth link = host_link_of(setup);
   if (setup.workload.optimizer ==
       Optimizer::adamw_8bit) {  // it runs on the GPU, and pages its state in and out
     time[TimePart::offload] = updated * sizes.optimizer / link;

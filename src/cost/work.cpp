@@ -75,7 +75,7 @@ MicroBatchWork micro_batch_work(const Setup& setup, const Slice& slice) {
     const double sequences = slice.micro_batch * phase.sequences_per_row;
     const Batch batch{.sequences = sequences, .tokens = phase.lengths.padded(sequences)};
     (phase.pass == Pass::train ? work.trained : work.forward_only)
-        .add(phase_work(setup, phase, slice, batch));
+        .add(phase_work(setup, phase, slice, batch), phase.per_update);
     if (&phase != &setup.workload.step.front()) continue;
     work.length = batch.tokens;
     work.stream = sequences * batch.tokens / slice.cp * setup.workload.model(phase).hidden * setup.element();

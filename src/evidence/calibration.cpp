@@ -24,6 +24,10 @@ constexpr double across_trainers = 0.4;
 constexpr double memory_across_trainers = 0.3;
 constexpr double memory_across_jobs = 0.2;
 
+bool is_same_software(const Likeness& pilot, const Likeness& job) {
+  return pilot.family == job.family && pilot.has_rollouts == job.has_rollouts;
+}
+
 // In natural logarithms of size and length. Another method counts as 1.
 double distance_between(const Likeness& pilot, const Likeness& job) {
   return std::hypot(std::log(pilot.parameters / job.parameters), std::log(pilot.length / job.length),
@@ -46,12 +50,12 @@ double kinship(const Likeness& pilot, const Likeness& job) {
 double relevance(const Likeness& pilot, const Likeness& job) {
   double hardware = across_generations;
   if (pilot.generation == job.generation) hardware = pilot.gpu == job.gpu ? 1 : within_generation;
-  return hardware * (pilot.family == job.family ? 1 : across_trainers) * kinship(pilot, job);
+  return hardware * (is_same_software(pilot, job) ? 1 : across_trainers) * kinship(pilot, job);
 }
 
 // Memory is a matter of the software and the model, and carries over to any GPU.
 double memory_relevance(const Likeness& pilot, const Likeness& job) {
-  return (pilot.family == job.family ? 1 : memory_across_trainers) *
+  return (is_same_software(pilot, job) ? 1 : memory_across_trainers) *
          std::lerp(1.0, memory_across_jobs, unlikeness(pilot, job)) * kinship(pilot, job);
 }
 

@@ -29,9 +29,29 @@ Estimate Evaluator::estimate(const Topology& topology, const Layout& layout) {
   StepTime time = step(topology, layout);
   const Seconds modelled = time.total();
   const Seconds chosen =
-      job_.efficiency ? modelled * utilisation(modelled, layout.gpus()) / *job_.efficiency : modelled;
-  time *= std::max(chosen / job_.correction, step_at_peak(layout.gpus())) / modelled;
-  return {.layout = layout, .step = time, .memory = memory(layout)};
+      job_.efficiency ? modelled * utilisation(modelled, layout.all_gpus()) / *job_.efficiency : modelled;
+  time *= std::max(chosen / job_.correction, step_at_peak(layout.all_gpus())) / modelled;
+  return {.layout = layout,
+          .step = time,
+          .memory = memory(layout),
+          .rollouts = job_.rollouts ? std::optional(rollout_estimate(topology, layout)) : std::nullopt};
+}
+
+RolloutEstimate Evaluator::rollout_estimate(const Topology& topology, const Layout& layout) {
+  RolloutEstimate found{.time = rollouts()->time(topology, layout.rollout, layout.gpus()),
+                        .memory = rollouts()->memory(layout.rollout, layout.gpus()),
+                        .scoring_share = model_.scoring_share(layout)};
+  if (!job_.rollouts.value().completion_is_guessed) return found;
+  const Accelerator& chip = setup().accelerator;
+  if (!at_the_cap_)
+    at_the_cap_ = std::make_unique<StepModel>(Setup(workload_of(at_the_cap(job_), chip), chip, setup().k));
+  found.at_the_cap = at_the_cap_->step(topology, layout).total() / model_.step(topology, layout).total();
+  return found;
+}
+
+Seconds Evaluator::least_step(const Topology& topology, RolloutPlacement placement, int training_gpus) {
+  const Seconds update = model_.least_step(training_gpus) / setup().workload.updates;
+  return correction_.least_factor() * model_.around_updates(update, topology, placement, training_gpus);
 }
 
 Seconds Evaluator::least_step(int gpus) const { return correction_.least_factor() * model_.least_step(gpus); }
@@ -44,7 +64,8 @@ Seconds Evaluator::least_step(const Topology& topology, const Layout& layout) {
 Seconds Evaluator::least_step_of_mesh(const Topology& topology, const Layout& mesh) {
   const Seconds gradients = job_.pins.shard_size ? Seconds{} : model_.least_gradient_traffic(topology, mesh);
   const Seconds offload = mesh.offload == Offload::none ? Seconds{} : model_.least_offload_time(mesh);
-  return correction_.least_factor() * (gradients + offload);
+  return correction_.least_factor() *
+         model_.around_updates(gradients + offload, topology, mesh.rollout, mesh.gpus());
 }
 
 bool Evaluator::has_room_for_states(const Layout& layout) {

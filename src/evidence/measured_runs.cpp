@@ -5,6 +5,7 @@
 #include "gpucost/core/choice.hpp"
 #include "gpucost/core/table.hpp"
 #include "gpucost/hardware/built_in.hpp"
+#include "tables/rollouts.hpp"
 #include "tables/runs.hpp"
 #include "tables/shapes.hpp"
 #include "tables/sources.hpp"
@@ -12,20 +13,31 @@
 namespace gpucost {
 namespace {
 
-constexpr auto run_table = typed_table(tables::runs, [](const tables::RunsRow& row) {
+constexpr MeasuredRun described_by(const auto& row, int length, std::optional<TokenRate> rate) {
   const std::string_view shape = tables::shapes[row.shape].shape;
-  return MeasuredRun{.name = row.run,
-                     .source = tables::sources[row.source].source,
-                     .model = shape.substr(0, shape.find('/')),
-                     .gpu = &built_in::accelerators[row.gpu],
-                     .gpus = row.gpus,
-                     .active_parameters = tables::shapes[row.shape].active_parameters,
-                     .seq_len = row.seq_len,
-                     .year = row.software_year,
-                     .method = exact_choice<Method>(row.method),
-                     .family = tables::trainers[row.framework].family,
-                     .precision = row.precision,
-                     .rate = with_unit(row.measured_tokens_per_second, token / second)};
+  return {.name = row.run,
+          .source = tables::sources[row.source].source,
+          .model = shape.substr(0, shape.find('/')),
+          .gpu = &built_in::accelerators[row.gpu],
+          .gpus = row.gpus,
+          .active_parameters = tables::shapes[row.shape].active_parameters,
+          .seq_len = length,
+          .year = row.software_year,
+          .method = exact_choice<Method>(row.method),
+          .family = tables::trainers[row.framework].family,
+          .precision = row.precision,
+          .rate = rate};
+}
+
+constexpr auto run_table = typed_table(tables::runs, [](const tables::RunsRow& row) {
+  return described_by(row, row.seq_len, with_unit(row.measured_tokens_per_second, token / second));
+});
+
+constexpr auto rollout_table = typed_table(tables::rollouts, [](const tables::RolloutsRow& row) {
+  const int length = row.input_len + row.output_len;
+  return described_by(
+      row, length,
+      1.0 * row.global_batch * row.rollouts * length * token / (row.measured_step_seconds * second));
 });
 
 constexpr auto witness_counts = [] {
@@ -62,9 +74,10 @@ int witnesses_of(std::string_view gpu) {
 }
 
 const MeasuredRun& nearest_run(const Likeness& job, int gpus) {
-  const MeasuredRun* nearest = run_table.data();
+  const auto runs = job.has_rollouts ? std::span<const MeasuredRun>(rollout_table) : run_table;
+  const MeasuredRun* nearest = runs.data();
   double shortest = std::numeric_limits<double>::infinity();
-  for (const MeasuredRun& run : run_table) {
+  for (const MeasuredRun& run : runs) {
     double distance =
         unless(run.gpu->name == job.gpu, other_gpu) +
         unless(run.gpu->generation == job.generation, other_generation) +

@@ -20,6 +20,7 @@ Evidence evidence_for(const Job& job, const Accelerator& accelerator, int witnes
   return {.witnesses = witnesses,
           .recent = job.software.year >= first_recent_year,
           .vendor_stack = !accelerator.runs_cuda(),
+          .has_rollouts = job.rollouts.has_value(),
           .unusual_architecture = job.images ? std::min(of_model + for_images, most) : of_model};
 }
 
@@ -29,6 +30,11 @@ double exposed_share(const StepTime& step) {
 }
 
 Spread spread_of(const Evidence& evidence, double exposed_share, const Widths& widths) {
+  // Too few runs measure reinforcement learning to tell what widens its error, beyond the vendor.
+  if (evidence.has_rollouts) {
+    const double scale = widths[Width::rollouts] * (evidence.vendor_stack ? widths[Width::vendor_stack] : 1);
+    return {.slow = scale, .fast = scale};
+  }
   const double exposed = widths[Width::exposed] * exposed_share;
   double scale = std::sqrt(widths[Width::base] * widths[Width::base] + exposed * exposed +
                            widths[Width::thin_gpu] * widths[Width::thin_gpu] / (1 + evidence.witnesses));

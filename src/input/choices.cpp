@@ -34,6 +34,7 @@ std::vector<std::string_view> choices_of(Setting setting) {
     case Setting::framework: return names_in(trainers());
     case Setting::engine: return all_names<Engine>();
     case Setting::attention: return all_names<AttentionChoice>();
+    case Setting::rollout_engine: return all_names<RolloutEngine>();
     case Setting::recompute: return all_names<Recompute>();
     case Setting::offload: return all_names<Offload>();
     case Setting::weights: return formats_that(&tables::FormatsRow::serves);

@@ -1,5 +1,7 @@
 #include "gpucost/input/combinations.hpp"
 
+#include "gpucost/input/read_rollouts.hpp"
+
 #include <algorithm>
 
 #include "gpucost/core/text.hpp"
@@ -41,6 +43,12 @@ void drop_what_belongs_to_others(Settings& row, const Combinations& all) {
     drop({cloud, region, instance, pricing, discount});
   if (varies(price_per_gpu_hour) && !row.has(price_per_gpu_hour))
     drop({gpus_per_node, network_gbps, gpu_memory_gib});
+  if (varies(task) && !has_rollouts(row)) {
+    for (const SettingInfo& setting : all_settings()) {
+      if (is_about_rollouts(setting)) row.erase(setting.id);
+    }
+  }
+  if (varies(rollout_engine) && row.chosen(rollout_engine) == "hf") drop({rollout_tp, rollout_gpus});
   if (!varies(method)) return;
   if (row.chosen(method) != "lora") drop({weights});
   row.chosen(method) == "full" ? drop({lora_rank, lora_targets, lora_embeddings}) : drop({trained_layers});

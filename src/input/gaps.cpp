@@ -7,6 +7,7 @@
 #include "gpucost/input/read_request.hpp"
 
 #include "gpucost/input/read_images.hpp"
+#include "gpucost/input/read_rollouts.hpp"
 
 namespace gpucost {
 namespace {
@@ -36,12 +37,20 @@ std::vector<Gap> lacking_facts(const Settings& settings, Needs needs, StoredFile
   const bool has_tokens = settings.has(Setting::tokens) || settings.has(Setting::steps) ||
                           (settings.has(Setting::max_steps) && !settings.has(Setting::examples));
   if (needs.data && !has_tokens && !has_rows) {
-    gaps.push_back({"the amount of data is not given (--tokens, or --examples with --mean-len)",
-                    "",
-                    {Setting::tokens},
-                    amount});
+    if (has_rollouts(settings))
+      gaps.push_back({"the amount of training is not given (--steps, or --examples for the prompts)",
+                      "",
+                      {Setting::steps, Setting::examples},
+                      amount});
+    else
+      gaps.push_back({"the amount of data is not given (--tokens, or --examples with --mean-len)",
+                      "",
+                      {Setting::tokens},
+                      amount});
   }
-  if (needs.data && !has_tokens && has_rows && !settings.has(Setting::mean_len)) {
+  if (has_rollouts(settings)) {
+    std::ranges::move(lacking_for_rollouts(settings, needs), std::back_inserter(gaps));
+  } else if (needs.data && !has_tokens && has_rows && !settings.has(Setting::mean_len)) {
     gaps.push_back(
         {"rows need their mean length; a length limit is not a mean", "", {Setting::mean_len}, amount});
   }

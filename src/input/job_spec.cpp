@@ -1,5 +1,7 @@
 #include "gpucost/input/job_spec.hpp"
 
+#include "gpucost/input/read_rollouts.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -28,6 +30,14 @@ void drop_what_does_not_apply(Settings& settings, std::vector<std::string>& note
     drop_if_from_file(Setting::trained_layers);
   }
   if (!same_name(method, "lora")) drop_if_from_file(Setting::weights);
+  if (has_rollouts(settings)) {
+    for (const Setting setting : {Setting::mean_len, Setting::longest_len, Setting::packing})
+      drop_if_from_file(setting);
+  } else {
+    for (const SettingInfo& setting : all_settings()) {
+      if (settings.has(setting.id) && is_about_rollouts(setting)) drop_if_from_file(setting.id);
+    }
+  }
   if (settings.has(Setting::steps)) drop_if_from_file(Setting::epochs);
 
   // A trainer runs its steps, however large the data is.

@@ -49,6 +49,8 @@ void hold_to_transformers(Target target, Settings& settings) {
 
 // The nearest to the usual trainer, of those that flags alone can start. Empty if none can run the job.
 std::string_view trainer_from_flags(const Job& job) {
+  if (job.rollouts)
+    return job.method == Method::qlora || job.rollouts->engine == RolloutEngine::hf ? "trl" : "verl";
   const bool is_plain =
       job.optimizer == Optimizer::adamw && !job.software.engine && !job.software.eager_attention;
   if (!job.fine_tunes && is_plain && !job.lengths.ragged_mean()) {
@@ -64,6 +66,9 @@ void hold_to_a_command(Settings& settings, const Job& asked) {
   const auto trainer = settings.chosen(Setting::framework);
   if (trainer == "torchtitan" || trainer == "megatron")
     settings.assume(Setting::packing, "true", "as the trainer does");
+  // verl splits its GPUs only to run asynchronously, and TRL only with a server that has to be asked for.
+  if (asked.rollouts && (trainer != "verl" || asked.rollouts->async != true))
+    settings.assume(Setting::rollout_gpus, "0", "the command's placement");
   if (trainer != "torchtitan") return;
   settings.assume(Setting::engine, "fsdp2", "as the trainer does");
   settings.assume(Setting::fused_loss, "true", "as its configs do");

@@ -39,6 +39,11 @@ constexpr auto displacements = [] {
       {instance, gpus_per_worker},
       {gpus, nodes},
       {zero, shard_size},
+      {mini_batch, mini_batches},
+      {mini_batches, mini_batch},
+      {mini_batch, grad_accum},
+      {micro_batch, micro_batch_tokens},
+      {micro_batch_tokens, micro_batch},
   });
 }();
 

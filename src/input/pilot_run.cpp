@@ -34,7 +34,7 @@ TokenRate apply_log(Settings& settings, const Job& job, const LoggedRun& log, in
                     "the log");
   }
   if (!log.rows_per_second) return log.rate;
-  const double padded = log.rate.in(token / second) / *log.rows_per_second / job.task->sequences_per_row;
+  const double padded = log.rate.in(token / second) / *log.rows_per_second / job.sequences_per_row();
   if (padded < shortest_plausible_row) {
     throw settings.problem(
         Setting::log,

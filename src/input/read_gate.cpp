@@ -8,6 +8,7 @@
 #include "gpucost/input/project_file.hpp"
 #include "gpucost/input/read_job.hpp"
 #include "gpucost/input/read_request.hpp"
+#include "gpucost/input/read_rollouts.hpp"
 
 namespace gpucost {
 namespace {
@@ -84,7 +85,7 @@ Understood how_well_read(const JobSpec& spec) {
 void read_training_option(GatedOption& option, AlternativeEcho& echo, const JobSpec& spec,
                           StoredFiles& files) {
   Settings& given = echo.given;
-  echo.gaps = all_gaps(spec.gaps, given, {}, files);
+  echo.gaps = all_gaps(spec.gaps, given, {.caps = true}, files);
   if (std::ranges::count(echo.gaps, Gap::Blocks::everything, &Gap::blocks) > 0) {
     if (given.has(Setting::gpus_per_node) && !given.has(Setting::price_per_gpu_hour))
       echo.gaps.push_back({"a cluster has no list price", "", {Setting::price_per_gpu_hour}});
@@ -100,6 +101,7 @@ void read_training_option(GatedOption& option, AlternativeEcho& echo, const JobS
     return;
   echo.used = given;
   if (!echo.gaps.empty()) erase_amount(echo.used);
+  assume_caps(echo.used);
   option.forecast = read_request(echo.used, files, PriceChoice::dearest);
 }
 

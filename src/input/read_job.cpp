@@ -10,6 +10,7 @@
 #include "gpucost/model/library.hpp"
 
 #include "gpucost/input/read_images.hpp"
+#include "gpucost/input/read_rollouts.hpp"
 
 namespace gpucost {
 namespace {
@@ -189,7 +190,9 @@ void read_amount(Settings& settings, Job& job) {
                 .epochs = settings.number(Setting::epochs).value(),
                 .max_rows = settings.number(Setting::max_examples),
                 .max_steps = settings.number(Setting::max_steps),
-                .error = settings.has(Setting::tokens) ? 0 : settings.number(Setting::data_error).value()};
+                .error = settings.has(Setting::tokens) && !job.rollouts
+                             ? 0
+                             : settings.number(Setting::data_error).value()};
   if (job.amount.rows && !job.document_length()) {
     throw settings.problem(Setting::examples, "rows say nothing of tokens without their mean length",
                            "add --mean-len (the real mean, not the length limit)");
@@ -199,6 +202,11 @@ void read_amount(Settings& settings, Job& job) {
 
 // From the job alone, so that every plan learns the same thing.
 std::pair<double, std::string> usual_batch(const Job& job) {
+  constexpr double usual_prompts = 128;
+  if (job.rollouts)
+    return {std::max(usual_prompts,
+                     std::ceil(1.0 * job.rollouts->mini_batch.value_or(0) / job.rollouts->per_prompt)),
+            "default"};
   if (job.fine_tunes) return {fine_tuning_batch(*job.model), "usual for this size"};
   // Bi et al. 2024, "DeepSeek LLM", equation 1: the best batch is 0.292 x FLOPs^0.3271 tokens. With no
   // token count, the compute-optimal one.
@@ -211,7 +219,9 @@ std::pair<double, std::string> usual_batch(const Job& job) {
 int read_global_batch(Settings& settings, const Job& job) {
   auto [rows, reason] = usual_batch(job);
   const auto data = job.tokens_of_data();
-  while (data && rows > 1 && rows * job.lengths.mean() * token > *data) rows /= 2;
+  while (data && rows > 1 &&
+         rows * job.lengths.mean() * (job.rollouts ? job.rollouts->per_prompt : 1) * token > *data)
+    rows /= 2;
   const int unit = job.pins.micro_batch.value_or(1);
   const double multiple = std::exp2(std::max(0.0, std::round(std::log2(rows / unit))));
   const double usual = std::min(unit * multiple, info(Setting::global_batch).bounds.most);
@@ -254,6 +264,9 @@ Pins read_pins(const Settings& settings) {
           .ep = settings.whole(Setting::ep),
           .zero = settings.whole(Setting::zero),
           .shard_size = settings.whole(Setting::shard_size),
+          .micro_batch_tokens = settings.whole(Setting::micro_batch_tokens),
+          .rollout_gpus = settings.whole(Setting::rollout_gpus),
+          .rollout_tp = settings.whole(Setting::rollout_tp),
           .sequence_parallel = settings.on(Setting::sequence_parallel),
           .hybrid_shard = settings.on(Setting::hybrid_shard),
           .recompute = settings.choice<Recompute>(Setting::recompute),
@@ -266,14 +279,16 @@ Job read_job(Settings& settings, StoredFiles& files) {
   job.teacher = read_teacher(settings, job, files);
   job.images = read_images(settings, job);
   job.fine_tunes = is_fine_tuning(settings, job);
+  read_rollouts(settings, job);
   if (job.task->is_post_training && settings.chosen(Setting::framework) == "trl" &&
       !settings.on(Setting::compile).value_or(false))
     settings.assume(Setting::fused_loss, "false", "TRL chunks only the loss of plain fine-tuning");
   job.software = read_software(settings);
-  job.lengths = read_lengths(settings, job);
+  if (!job.rollouts) job.lengths = read_lengths(settings, job);
   read_amount(settings, job);
   job.pins = read_pins(settings);
   job.global_batch = read_global_batch(settings, job);
+  if (job.rollouts) settle_rollout_batch(settings, job);
   job.efficiency = settings.number(Setting::efficiency);
   job.correction = settings.number(Setting::correction).value();
   return job;

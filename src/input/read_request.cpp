@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "gpucost/core/readable.hpp"
 #include "gpucost/core/table.hpp"
 #include "gpucost/input/read_job.hpp"
+#include "gpucost/input/read_rollouts.hpp"
 #include "gpucost/planner/machines.hpp"
 
 namespace gpucost {
@@ -72,11 +74,36 @@ BillingOptions read_billing(const Settings& settings) {
 
 // Where whole nodes are meant, on the largest kind of node that is allowed.
 double gpus_meant(const HardwareChoice& hardware, const Pins& pins, const Catalog& catalog) {
-  if (hardware.gpus || !hardware.means_whole_nodes()) return hardware.gpus.value_or(pins.ep.value_or(1));
+  if (hardware.gpus || !hardware.means_whole_nodes())
+    return hardware.gpus ? *hardware.gpus : pins.fewest_gpus();
   const auto machines = matching_machines(catalog, hardware);
   const int node =
       machines ? std::ranges::max_element(*machines, {}, &Machine::gpus_per_node)->gpus_per_node() : 1;
   return 1.0 * hardware.nodes.value_or(1) * node;
+}
+
+// Under reinforcement learning the product counts the sequences of one update.
+void derive_prompts(Settings& settings, double sequences, const std::string& product, bool count_is_given) {
+  const int per_prompt = read_rollouts_per_prompt(settings);
+  settings.assume(Setting::micro_batch, "1", "default");
+  if (const auto prompts = settings.number(Setting::global_batch)) {
+    settings.erase(Setting::mini_batches);
+    settings.assume(Setting::mini_batch, fmt::format("{}", std::min(sequences, *prompts * per_prompt)),
+                    product);
+    return;
+  }
+  sequences *= settings.whole(Setting::mini_batches).value_or(1);
+  // With no count of GPUs, the batch is that of the fewest that make whole groups.
+  if (!count_is_given)
+    sequences *= per_prompt / static_cast<double>(
+                                  std::gcd(per_prompt, static_cast<int>(std::fmod(sequences, per_prompt))));
+  if (std::fmod(sequences, per_prompt) != 0)
+    throw settings.problem(
+        Setting::rollouts,
+        fmt::format("{} does not divide a step's {} sequences ({})", per_prompt, sequences, product),
+        "give the --gpus that the job was written for, or --global-batch");
+  settings.assume(Setting::global_batch, fmt::format("{}", sequences / per_prompt),
+                  fmt::format("{} sequences, from {}", sequences, product));
 }
 
 // Trainers' files give the batch of one GPU, so the global one follows from the number of GPUs.
@@ -86,11 +113,14 @@ void derive_global_batch(Settings& settings, const HardwareChoice& hardware, con
   const Pins pins = read_pins(settings);
   const auto stated = settings.number(Setting::global_batch);
   const double replicas =
-      std::max(1.0, std::floor(gpus_meant(hardware, pins, catalog) / pins.gpus_of_a_replica()));
+      std::max(1.0, std::floor((gpus_meant(hardware, pins, catalog) - pins.rollout_gpus.value_or(0)) /
+                               pins.gpus_of_a_replica()));
   const double batch = replicas * pins.micro_batch.value_or(1) * *passes;
   const std::string product =
       fmt::format("{} × {} × {}", pins.micro_batch.value_or(1), *passes, counted(replicas, "replica"));
-  if (!stated) {
+  if (has_rollouts(settings)) {
+    derive_prompts(settings, batch, product, hardware.gives_a_count());
+  } else if (!stated) {
     settings.assume(Setting::micro_batch, "1", "default");
     settings.assume(Setting::global_batch, fmt::format("{}", batch), product);
   } else if (!pins.micro_batch) {

@@ -29,12 +29,13 @@ std::optional<Draft> read_draft(Settings& settings, StoredFiles& files) {
 // A model with a short context gets requests in the usual proportions.
 void assume_request_lengths(Settings& settings, const Model& model) {
   constexpr int prompt_over_reply = 4;
-  int input = Settings().whole(Setting::input_len).value();
+  constexpr int usual_input = 1024;
+  int input = usual_input;
   if (model.max_length > 0 && model.max_length < input + input / prompt_over_reply) {
     input = std::max(1, model.max_length / 2);
     settings.assume(Setting::input_len, std::to_string(input), "half the model's context");
   }
-  settings.assume_default(Setting::input_len);
+  settings.assume(Setting::input_len, std::to_string(usual_input), "default");
   settings.assume(Setting::output_len, std::to_string(std::max(1, input / prompt_over_reply)), "default");
 }
 
@@ -56,7 +57,7 @@ Service read_service(Settings& settings, StoredFiles& files) {
   assume_request_lengths(settings, *service.model);
   service.input_len = settings.number(Setting::input_len).value();
   service.output_len = settings.number(Setting::output_len).value();
-  settings.assume_default(Setting::memory_share);
+  settings.assume(Setting::memory_share, "0.9", "default");
   service.memory_share = settings.number(Setting::memory_share).value();
   service.requests_per_second = settings.number(Setting::requests_per_second);
   service.max_latency = settings.duration(Setting::max_latency);

@@ -69,7 +69,9 @@ JobSpec job_of_run(const Fragment* platform, const Run& run, const Source* workl
   if (held.alternatives.empty()) held.alternatives.emplace_back();
   for (Settings& alternative : held.alternatives) {
     merge_settings(alternative, held.settings);
-    formats::settle_gpus(own, alternative, own.processes);
+    formats::settle_gpus(
+        own, alternative, own.processes,
+        (given.has(Setting::rollout_gpus) ? given : own.settings).number(Setting::rollout_gpus).value_or(0));
   }
   held.settings = {};
 
@@ -105,7 +107,9 @@ class Pairing {
   std::vector<JobSpec> jobs() && {
     for (const Fragment* platform : platforms_) add_runs(*platform);
     for (const Source* workload : std::span(free_).subspan(free_is_used_ ? 1 : 0))
-      add(platforms_.empty() ? nullptr : platforms_[0], open_run_ != nullptr ? *open_run_ : Run{}, workload);
+      if (!workload->is_named)
+        add(platforms_.empty() ? nullptr : platforms_[0], open_run_ != nullptr ? *open_run_ : Run{},
+            workload);
     return std::move(jobs_);
   }
 

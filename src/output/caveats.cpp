@@ -91,6 +91,22 @@ struct CaveatWords {
     return "No measured run has a base in this format or --trained-layers. A pilot would check "
            "this.";
   }
+  std::string operator()(caveat::UncheckedRollouts /*unused*/) const {
+    return "No measurement checks the memory of an engine beside a trainer. Rewards are taken to be quick "
+           "rules: reward models, tools and long validations are not priced.";
+  }
+  std::string operator()(caveat::GuessedCompletions guess) const {
+    return fmt::format(
+        "The completions' length is a guess, so the range reaches to their cap of {}. --output-len would "
+        "narrow it.",
+        with_commas(guess.cap));
+  }
+  std::string operator()(const caveat::AsyncIsFaster& async) const {
+    return fmt::format(
+        "With --async these GPUs take {} for {}, but it trains on older rollouts, which changes what is "
+        "learned.",
+        readable(async.plan.time.expected), cost_of(async.plan));
+  }
   std::string operator()(const caveat::Tie& tie) const {
     if (tie.cheapest)
       return fmt::format("A tie, within the estimate's error, costs less: {}.", summary_of(*tie.cheapest));

@@ -1,6 +1,24 @@
 #include "gpucost/output/exact_settings.hpp"
 
+#include <fmt/format.h>
+
 namespace gpucost {
+
+namespace {
+
+void add_rollouts(Settings& exact, const Job& job, const Plan& plan) {
+  for (const Setting implied : {Setting::mini_batches, Setting::micro_batch_tokens}) exact.erase(implied);
+  exact.set(Setting::mini_batch, std::to_string(job.rows_per_update()));
+  exact.set(Setting::output_len, fmt::format("{}", job.rollouts.value().completion));
+  if (job.rollouts.value().engine == RolloutEngine::hf) return;
+  exact.set(Setting::rollout_gpus, std::to_string(plan.estimate.layout.rollout.gpus));
+  exact.set(Setting::rollout_tp, std::to_string(plan.estimate.layout.rollout.tp));
+  exact.set(Setting::memory_share, fmt::format("{}", plan.estimate.rollouts.value().memory.share));
+  exact.set(Setting::rollout_sleep, fmt::format("{}", engine_sleeps(job)));
+  exact.set(Setting::rollout_graphs, fmt::format("{}", engine_has_graphs(job)));
+}
+
+}  // namespace
 
 Settings exact_settings(const Settings& settings, const Job& job, const Plan& plan) {
   Settings exact;
@@ -31,6 +49,7 @@ Settings exact_settings(const Settings& settings, const Job& job, const Plan& pl
   exact.set(Setting::framework, std::string(software.trainer->name));
   exact.assume(Setting::precision, std::string(software.precision->name), "default");
   exact.set(Setting::compile, software.compiled ? "true" : "false");
+  if (job.rollouts) add_rollouts(exact, job, plan);
   return exact;
 }
 

@@ -24,6 +24,7 @@ Json parts_json(const Breakdown<Part, Unit>& breakdown, Unit unit) {
 
 Json layout_json(const Plan& plan) {
   const Layout& layout = plan.estimate.layout;
+  const bool generates = plan.estimate.rollouts.has_value();
   return {{"framework", plan.software.trainer->name},
           {"precision", plan.software.precision->name},
           {"micro_batch", layout.micro_batch},
@@ -37,7 +38,17 @@ Json layout_json(const Plan& plan) {
           {"shard_size", layout.shard_size},
           {"sequence_parallel", layout.sequence_parallel},
           {"recompute", name_of(layout.recompute)},
-          {"offload", name_of(layout.offload)}};
+          {"offload", name_of(layout.offload)},
+          {"rollout_gpus", generates ? Json(layout.rollout.gpus) : Json()},
+          {"rollout_tp", generates ? Json(layout.rollout.tp) : Json()}};
+}
+
+Json rollouts_json(const RolloutEstimate& rollouts) {
+  return {{"generation_seconds", rollouts.time.generation.in(second)},
+          {"longest_completion", rollouts.time.longest},
+          {"longest_completion_seconds", rollouts.time.longest_alone.in(second)},
+          {"memory_share", rollouts.memory.share},
+          {"engine_needed_gib", rollouts.memory.least.in(GiB)}};
 }
 
 Json bill_json(const Plan& plan) {
@@ -81,15 +92,26 @@ Json job_json(const Job& job, const Plan* plan) {
   const Precision& precision = plan != nullptr ? *plan->software.precision : precision_of(job, Format::bf16);
   const auto tokens = job.tokens();
   const auto steps = job.steps();
-  return {{"tokens", tokens ? count_json(tokens->in(token)) : Json()},
-          {"seq_len", job.lengths.limit},
-          {"mean_len", or_null(job.lengths.ragged_mean())},
-          {"global_batch", job.global_batch},
-          {"steps", steps ? count_json(*steps) : Json()},
-          {"method", name_of(job.method)},
-          {"task", job.task->name},
-          {"precision", precision.name},
-          {"optimizer", name_of(job.optimizer)}};
+  Json json{{"tokens", tokens ? count_json(tokens->in(token)) : Json()},
+            {"seq_len", job.lengths.limit},
+            {"mean_len", or_null(job.lengths.ragged_mean())},
+            {"global_batch", job.global_batch},
+            {"steps", steps ? count_json(*steps) : Json()},
+            {"method", name_of(job.method)},
+            {"task", job.task->name},
+            {"precision", precision.name},
+            {"optimizer", name_of(job.optimizer)}};
+  if (const auto& rollouts = job.rollouts) {
+    json.update({{"rollouts", rollouts->per_prompt},
+                 {"input_len", count_json(rollouts->prompt)},
+                 {"output_len", count_json(rollouts->completion)},
+                 {"max_output_len", count_json(rollouts->cap)},
+                 {"mini_batch", job.rows_per_update()},
+                 {"reference", rollouts->reference},
+                 {"async", rollouts->async.value_or(false)},
+                 {"rollout_engine", name_of(rollouts->engine)}});
+  }
+  return json;
 }
 
 Json assumptions_json(const std::vector<Assumption>& assumptions) {
@@ -142,6 +164,7 @@ Json detailed_plan_json(const Plan& plan, const Outlook& outlook) {
   Json& memory_parts = json["memory_parts_gib"] = parts_json(memory.live, GiB);
   memory_parts["slack"] = memory.slack.in(GiB);
   memory_parts["context"] = memory.context.in(GiB);
+  json["rollouts"] = plan.estimate.rollouts ? rollouts_json(*plan.estimate.rollouts) : Json();
   json["bill"] = bill_json(plan);
   json["checkpoint_interval_hours"] = plan.bill.checkpoint_interval().in(hour);
   json["chance_within_budget"] = or_null(outlook.chance_within_budget);

@@ -4,6 +4,7 @@
 
 #include "gpucost/core/readable.hpp"
 #include "gpucost/evidence/measured_runs.hpp"
+#include "gpucost/output/rollout_facts.hpp"
 #include "gpucost/planner/billing/bill_lines.hpp"
 
 namespace gpucost {
@@ -33,8 +34,12 @@ std::string batch_text(const Job& job, const Layout& layout) {
   const std::string rows =
       mean ? fmt::format("{} of about {} tokens (at most {})", count, with_commas(*mean), limit)
            : fmt::format("{} of {} tokens", count, limit);
-  return fmt::format("{} = micro-batch {} × accumulation {} × {}", rows, layout.micro_batch,
-                     layout.micro_batches(job.global_batch), counted(layout.dp, "replica"));
+  const std::string updates = job.rollouts ? fmt::format("{}; {} of {}", rollouts_text(job),
+                                                         counted(job.updates_per_step(), "update"),
+                                                         with_commas(job.rows_per_update()))
+                                           : rows;
+  return fmt::format("{} = micro-batch {} × accumulation {} × {}", updates, layout.micro_batch,
+                     layout.micro_batches(job.rows_per_update()), counted(layout.dp, "replica"));
 }
 
 void add_time_and_cost(Facts& facts, const Goal& goal, const Plan& plan, const Outlook& outlook) {
@@ -119,6 +124,7 @@ std::string layout_text(const Layout& layout) {
         "ZeRO-{}{}, ", layout.zero,
         layout.shard_size < layout.replicas() ? fmt::format(" in groups of {}", layout.shard_size) : "");
   }
+  if (layout.rollout.gpus > 0) text += fmt::format("{} to generate, ", counted(layout.rollout.gpus, "GPU"));
   if (layout.offload != Offload::none) text += fmt::format("offload {}, ", name_of(layout.offload));
   return text + fmt::format("{} recomputation",
                             layout.recompute == Recompute::none ? "no" : name_of(layout.recompute));
@@ -167,6 +173,7 @@ Facts plan_facts(const Request& request, const Plan& plan, const Outlook& outloo
                             short_count(plan.rate.low.in(token / second)),
                             short_count(plan.rate.high.in(token / second)),
                             readable(plan.estimate.step.total()), percent(plan.utilisation))});
+  if (request.job.rollouts) std::ranges::move(rollout_facts(request.job, plan), std::back_inserter(facts));
   return facts;
 }
 

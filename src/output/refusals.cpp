@@ -20,6 +20,15 @@ Problem layout_problem(const refusal::NoLayout& why) {
   const int cp = pins.cp.value_or(1);
   const int dp = gpus / tp / pp / cp;
   switch (broken) {
+    case a_gpu_for_training:
+      return {"--rollout-gpus", fmt::format("that leaves none of the {} to train", counted(gpus, "GPU")),
+              "raise --gpus, which counts both kinds"};
+    case rollout_tp_divides:
+      return {"--rollout-tp",
+              fmt::format("{} must divide both the model's {} attention heads and the {} generating",
+                          pins.rollout_tp.value_or(1), job.model->heads,
+                          counted(pins.rollout_gpus > 0 ? pins.rollout_gpus.value() : gpus, "GPU")),
+              "use a divisor of both"};
     case degrees_divide_gpus:
       return {"--tp, --pp, --cp",
               fmt::format("tp {} x pp {} x cp {} = {}, which does not divide {}", tp, pp, cp,
@@ -49,6 +58,13 @@ Problem layout_problem(const refusal::NoLayout& why) {
     case replicas_divide_batch: break;
   }
   const double at_once = static_cast<double>(dp) * pins.micro_batch.value_or(1);
+  if (job.rollouts) {
+    return {"--mini-batch",
+            fmt::format("an update's {} are not a multiple of {} x micro-batch {} = {}",
+                        counted(job.rows_per_update(), "sequence"), counted(dp, "replica"),
+                        pins.micro_batch.value_or(1), at_once),
+            "change it, or --global-batch, --micro-batch or --gpus"};
+  }
   return {"--global-batch",
           fmt::format("{} is not a multiple of {} x micro-batch {} = {}", job.global_batch,
                       counted(dp, "replica"), pins.micro_batch.value_or(1), at_once),

@@ -25,6 +25,11 @@ SettingEdit as_setting(const Edit& change) {
           [&](edit::ActivationOffload /*unused*/) { return word(Setting::activation_offload, "true"); },
           [&](edit::Compile /*unused*/) { return word(Setting::compile, "true"); },
           [&](edit::Packing /*unused*/) { return word(Setting::packing, "true"); },
+          [&](edit::RolloutTp tp) { return number(Setting::rollout_tp, tp.degree); },
+          [&](edit::MemoryShare share) {
+            return word(Setting::memory_share, fmt::format("{}", share.share));
+          },
+          [&](edit::RolloutSleep /*unused*/) { return word(Setting::rollout_sleep, "true"); },
           [&](Recompute recompute) { return word(Setting::recompute, name_of(recompute)); },
           [&](Offload offload) { return word(Setting::offload, name_of(offload)); },
           [&](Optimizer optimizer) { return word(Setting::optimizer, name_of(optimizer)); },
@@ -54,6 +59,10 @@ std::optional<std::string> in_file_terms(const Settings& settings, const Setting
 
 std::string shortfall_text(const Plan& plan) {
   const Memory& memory = plan.estimate.memory;
+  if (const auto& rollouts = plan.estimate.rollouts; rollouts && !rollouts->memory.fits())
+    return fmt::format("the rollout engine needs {} on each GPU, and its share of {} is {}",
+                       readable(rollouts->memory.least), percent(rollouts->memory.share),
+                       readable(rollouts->memory.room));
   if (memory.fits())
     return fmt::format("it offloads {} for each GPU, more than the host has room for", readable(memory.host));
   return fmt::format("each GPU needs {} and has {}, which is {} short", readable(memory.needed),
@@ -71,7 +80,7 @@ std::string edits_text(const Settings& settings, const Job& job, const Remedy& r
   // A smaller micro-batch keeps the global batch only with more accumulation.
   const auto smaller = std::ranges::find(all, Setting::micro_batch, &SettingEdit::setting);
   if (smaller != all.end() && settings.has(Setting::grad_accum)) {
-    const int passes = remedy.plan.estimate.layout.micro_batches(job.global_batch);
+    const int passes = remedy.plan.estimate.layout.micro_batches(job.rows_per_update());
     all.insert(smaller + 1, {Setting::grad_accum, std::to_string(passes)});
   }
   std::string text;

@@ -22,6 +22,9 @@ void make_edit(Request& request, const Edit& change) {
                         [&](edit::ActivationOffload /*unused*/) { job.software.activation_offload = true; },
                         [&](edit::Compile /*unused*/) { job.software.compile = true; },
                         [&](edit::Packing /*unused*/) { job.lengths.batching = Batching::packed; },
+                        [&](edit::RolloutTp tp) { job.pins.rollout_tp = tp.degree; },
+                        [&](edit::MemoryShare share) { job.rollouts.value().memory_share = share.share; },
+                        [&](edit::RolloutSleep /*unused*/) { job.rollouts.value().sleeps = true; },
                         [&](Recompute recompute) { job.pins.recompute = recompute; },
                         [&](Offload offload) { job.pins.offload = offload; },
                         [&](Optimizer optimizer) { job.optimizer = optimizer; },
@@ -94,6 +97,8 @@ Edits lean_edits(const Job& job, const Plan& plan) {
   if (job.pins.recompute && layout.recompute != Recompute::full) edits.emplace_back(Recompute::full);
   if (job.pins.zero && layout.zero < 3 && layout.replicas() > 1) edits.emplace_back(edit::Zero{3});
   if (job.software.eager_attention) edits.emplace_back(edit::FusedAttention{});
+  if (job.rollouts && job.rollouts->engine != RolloutEngine::hf && !engine_sleeps(job))
+    edits.emplace_back(edit::RolloutSleep{});
   if (plan.software.loss != LossKernel::chunked) edits.emplace_back(edit::FusedLoss{});
   return edits;
 }
@@ -118,6 +123,18 @@ void try_layout_changes(Adviser& adviser, const Plan& plan, const Edits& lean) {
     }
   }
   if (adviser.remedies.empty()) adviser.try_each(with_more_and_more({}, lean));
+}
+
+void try_more_for_the_engine(Adviser& adviser, const Job& job, const Plan& plan) {
+  if (!plan.estimate.rollouts || job.rollouts.value().engine == RolloutEngine::hf) return;
+  const int tp = plan.estimate.layout.rollout.tp;
+  if (job.pins.rollout_tp)
+    adviser.try_each({{edit::RolloutTp{2 * tp}}, {edit::RolloutTp{4 * tp}}, {edit::RolloutTp{8 * tp}}});
+  if (job.rollouts.value().memory_share)
+    adviser.try_each({{edit::MemoryShare{0.2}},
+                      {edit::MemoryShare{0.4}},
+                      {edit::MemoryShare{0.6}},
+                      {edit::MemoryShare{0.8}}});
 }
 
 // The least that has to move to the host. Trainers offload as a part of ZeRO.
@@ -165,7 +182,8 @@ void try_recipe_changes(Adviser& adviser, const Job& job, const Edits& lean) {
   constexpr int deepest_cut = 8;
   const int limit = job.lengths.limit;
   if (job.trains_all() && job.optimizer == Optimizer::adamw) adviser.try_one(Optimizer::adamw_8bit, true);
-  adviser.try_each(halvings<edit::Length>(limit, std::max(shortest_advised, limit / deepest_cut)), true);
+  if (!job.rollouts)
+    adviser.try_each(halvings<edit::Length>(limit, std::max(shortest_advised, limit / deepest_cut)), true);
   if (job.trains_all() && adviser.try_each(with_more_and_more({Method::lora}, lean), true)) return;
   if (job.method != Method::qlora) adviser.try_each(with_more_and_more({Method::qlora}, lean), true);
 }
@@ -201,11 +219,11 @@ Headroom headroom_of(const Inquiry& inquiry, const Plan& plan) {
   const auto fits = [&](int size, int length, int passes) {
     layout.micro_batch = size;
     probe.lengths.limit = length;
-    probe.global_batch = layout.dp * size * passes;
+    (probe.rollouts ? probe.rollouts->mini_batch.emplace() : probe.global_batch) = layout.dp * size * passes;
     return inquiry.grounds.evaluator(probe, plan.machine.hardware.accelerator).memory(layout).fits();
   };
   const int most_in_flight = 2 * layout.pp;
-  const int per_replica = job.global_batch / layout.dp;
+  const int per_replica = job.rows_per_update() / layout.dp;
   const auto fits_batch = [&](int size) {
     return fits(size, job.lengths.limit, std::clamp((per_replica + size - 1) / size, 1, most_in_flight));
   };
@@ -215,7 +233,7 @@ Headroom headroom_of(const Inquiry& inquiry, const Plan& plan) {
   };
   return {.fastest_micro_batch = fastest_micro_batch(inquiry, plan),
           .largest_micro_batch = last_where(0, largest_tried / layout.dp / most_in_flight, fits_batch),
-          .longest_sequence = last_where(0, largest_tried, fits_length)};
+          .longest_sequence = job.rollouts ? 0 : last_where(0, largest_tried, fits_length)};
 }
 
 std::vector<Remedy> savings_for(const Inquiry& inquiry, const Plan& plan) {
@@ -228,7 +246,7 @@ std::vector<Remedy> savings_for(const Inquiry& inquiry, const Plan& plan) {
   if (!plan.software.compiled) adviser.try_one(edit::Compile{});
   if (job.software.eager_attention) adviser.try_one(edit::FusedAttention{});
   if (plan.bill.rental().pricing == Pricing::on_demand) adviser.try_one(Pricing::spot);
-  if (job.lengths.ragged_mean()) adviser.try_one(edit::Packing{}, true);
+  if (job.lengths.ragged_mean() && !job.rollouts) adviser.try_one(edit::Packing{}, true);
   if (job.method == Method::qlora) adviser.try_one(Method::lora, true);
 
   std::vector<Remedy> savings = std::move(adviser.remedies);
@@ -245,6 +263,7 @@ std::vector<Remedy> remedies_for(const Inquiry& inquiry, const Plan& plan) {
   Adviser adviser(std::move(in_place), inquiry.grounds);
   const Edits lean = lean_edits(inquiry.job, plan);
   try_layout_changes(adviser, plan, lean);
+  try_more_for_the_engine(adviser, inquiry.job, plan);
   try_offload(adviser, inquiry.job, plan, lean);
   try_recipe_changes(adviser, inquiry.job, lean);
   try_more_gpus(adviser, inquiry.job, plan, lean);

@@ -40,6 +40,21 @@ void add_terms(Caveats& caveats, const Plan& plan, const Outlook& outlook) {
     caveats.emplace_back(caveat::NeedsCheckpoints{std::min(plan.bill.checkpoint_interval(), plan.training)});
 }
 
+// It changes what is learned, so it is never picked unasked.
+void offer_async(Caveats& caveats, const Inquiry& inquiry, const Plan& plan) {
+  constexpr double clearly_less = 0.9;
+  const auto& rollouts = inquiry.job.rollouts;
+  if (!rollouts || rollouts->async || rollouts->engine == RolloutEngine::hf || plan.gpus() == 1 ||
+      !plan.fits || !plan.is_timed())
+    return;
+  Request async = static_cast<const Request&>(inquiry);
+  async.job.rollouts.value().async = true;
+  Evaluator evaluator = inquiry.grounds.evaluator(async.job, plan.machine.hardware.accelerator);
+  const auto faster = plan_on(async, evaluator, plan.machine, plan.gpus());
+  if (faster && faster->chance_of_fitting >= likely && faster->training < clearly_less * plan.training)
+    caveats.emplace_back(caveat::AsyncIsFaster{*faster});
+}
+
 }  // namespace
 
 void add_price_caveats(Caveats& caveats, const Machine& machine, std::chrono::sys_days today) {
@@ -69,12 +84,16 @@ void add_job_caveats(Caveats& caveats, const Job& job, const Plan& plan) {
     caveats.emplace_back(caveat::ThinEvidence{.has_images = job.images.has_value()});
   if (job.quantised_base.value_or(Format::fp8) != Format::fp8 || job.trained_layer_share < 1)
     caveats.emplace_back(caveat::UnmeasuredRecipe{});
+  if (job.rollouts && job.rollouts->completion_is_guessed)
+    caveats.emplace_back(caveat::GuessedCompletions{job.rollouts->cap});
+  if (job.rollouts) caveats.emplace_back(caveat::UncheckedRollouts{});
   if (job.model->novel) caveats.emplace_back(caveat::UnmeasuredArchitecture{});
   add_context_caveat(caveats, *job.model, job.lengths.limit);
 }
 
 void add_plan_caveats(Caveats& caveats, const Inquiry& inquiry, const Plan& plan, const Outlook& outlook) {
   add_price_caveats(caveats, plan.machine, inquiry.grounds.today);
+  offer_async(caveats, inquiry, plan);
   add_job_caveats(caveats, inquiry.job, plan);
   if (const auto pilots = inquiry.grounds.pilots; !pilots.empty())
     add_pilots(caveats, pilots, likeness_of(inquiry.job, plan.machine.hardware.accelerator));

@@ -19,10 +19,15 @@ Plan make_plan(const Request& request, Evaluator& evaluator, const Machine& mach
   constexpr double low = 0.1;
   constexpr double high = 0.9;
   const Job& job = request.job;
-  const int gpus = layout.gpus();
+  const int gpus = layout.all_gpus();
   const Estimate estimate = evaluator.estimate(machine.hardware.topology, layout);
   const Seconds step = estimate.step.total();
   Spread spread = evaluator.spread(estimate.step);
+  // Completions of unknown length may all run to the cap, or be as much shorter than the guess.
+  if (const auto& rollouts = estimate.rollouts) {
+    const double reach = std::log(std::max(1.0, rollouts->at_the_cap)) / std::log(high / low);
+    spread = {.slow = spread.slow + reach, .fast = std::hypot(spread.fast, reach)};
+  }
   // The fast end of the range stops at the hardware's peak.
   spread.fast =
       std::clamp(std::log(step / evaluator.step_at_peak(gpus)) / std::log(high / low), 0.0, spread.fast);

@@ -13,7 +13,8 @@ void look_beyond_batch(PlanAnswer& answer, const Inquiry& inquiry, const Plan& p
   constexpr int most_growth = 64;
   constexpr double clearly_faster = 1.5;
   const Job& job = inquiry.job;
-  const bool is_spent = 2.0 * plan.estimate.layout.dp * job.pins.micro_batch.value_or(1) > job.global_batch;
+  const bool is_spent =
+      2.0 * plan.estimate.layout.dp * job.pins.micro_batch.value_or(1) > job.rows_per_update();
   const bool matters = inquiry.batch == BatchOrigin::given || !answer.search.pick;
   if (!is_spent || !matters || inquiry.hardware.gives_a_count() || job.global_batch > most_gpus ||
       job.steps() < growth)
@@ -79,11 +80,10 @@ OrRefused<SearchResult> search_or_refuse(Inquiry& inquiry) {
     result = search(inquiry);
   if (result.effort.candidates > 0) return result;
   const Machine& machine = inquiry.machines.front();
-  const Evaluator evaluator = inquiry.grounds.evaluator(inquiry.job, machine.hardware.accelerator);
+  Evaluator evaluator = inquiry.grounds.evaluator(inquiry.job, machine.hardware.accelerator);
   const int gpus =
       hardware.gpus.value_or(hardware.nodes ? *hardware.nodes * machine.gpus_per_node() : result.max_gpus);
-  if (meshes(evaluator, gpus, machine.hardware.topology.domain()).empty())
-    return Refused{why_no_layout(evaluator, gpus)};
+  if (!has_a_mesh(evaluator, cluster_of(machine, gpus))) return Refused{why_no_layout(evaluator, gpus)};
   return result;
 }
 

@@ -57,7 +57,9 @@ OrRefused<Inquiry> open_inquiry(Request request, const Grounds& grounds) {
 bool raise_own_batch(Request& request, int gpus) {
   constexpr double largest_raise = 1e7;
   Job& job = request.job;
-  const double at_once = std::floor(gpus / job.pins.gpus_of_a_replica()) * job.pins.micro_batch.value_or(1);
+  const double at_once =
+      std::floor((gpus - job.pins.rollout_gpus.value_or(0)) / job.pins.gpus_of_a_replica()) *
+      job.pins.micro_batch.value_or(1);
   if (request.batch == BatchOrigin::given || at_once < 1 || at_once > largest_raise) return false;
   job.global_batch = static_cast<int>(std::ceil(job.global_batch / at_once) * at_once);
   request.batch = BatchOrigin::raised;

@@ -14,8 +14,8 @@ std::optional<Tokens> Job::tokens_of_data() const {
   const auto length = document_length();
   const auto rows = amount.rows ? amount.rows : amount.max_rows;
   if (!rows || !length || amount.steps) return std::nullopt;
-  return std::min(*rows, amount.max_rows.value_or(*rows)) * *length * task->sequences_per_row *
-         amount.epochs * token;
+  return std::min(*rows, amount.max_rows.value_or(*rows)) * *length * sequences_per_row() * amount.epochs *
+         token;
 }
 
 std::optional<Tokens> Job::tokens() const {

@@ -163,7 +163,7 @@ Stack stack_of(const Trainer& asked, const SoftwareChoice& choice, const Generat
       .splits_stream = has(Feature::split_stream),
       .separate_ends = has(Feature::separate_ends),
       .balances_stages = has(Feature::balanced_stages),
-      .fine_loss_chunks = has(Feature::fine_loss_chunks),
+      .fine_loss_chunks = compiled && has(Feature::fine_loss_chunks),
       .offloads_checkpoints = choice.activation_offload.value_or(has(Feature::checkpoint_offload)),
       .offloads_activations = choice.activation_offload.value_or(false) && !has(Feature::checkpoint_offload),
       .multi_token_prediction = has(Feature::multi_token_prediction)};

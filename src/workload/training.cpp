@@ -7,11 +7,6 @@
 namespace gpucost {
 namespace {
 
-const Trainer& usual_trainer(const Job& job) {
-  const std::string_view name = job.fine_tunes ? "hf" : "pytorch";
-  return *std::ranges::find(trainers(), name, &Trainer::name);
-}
-
 // The layers below the lowest trained one only run forward.
 void stop_backward_at_frozen_layers(Workload& workload) {
   Phase& trained = workload.step.front();
@@ -80,12 +75,18 @@ const Precision& precision_of(const Job& job, Format usual_format) {
   return stays_half ? without_master(asked) : asked;
 }
 
+const Trainer& asked_trainer(const Job& job) {
+  if (job.software.trainer != nullptr) return *job.software.trainer;
+  const std::string_view on_given_rows = job.fine_tunes ? "hf" : "pytorch";
+  return *std::ranges::find(trainers(), job.rollouts ? "verl" : on_given_rows, &Trainer::name);
+}
+
 // Any trainer reaches Trainium and TPUs through the vendor's compiler, which then sets the speed.
 const Trainer& trainer_of(const Job& job, const Accelerator& accelerator) {
   for (const Trainer& trainer : trainers()) {
     if (trainer.required_on.has(accelerator.generation->stack, job.software.year)) return trainer;
   }
-  return job.software.trainer != nullptr ? *job.software.trainer : usual_trainer(job);
+  return asked_trainer(job);
 }
 
 Software software_of(const Job& job, const Accelerator& accelerator) {
@@ -100,18 +101,21 @@ Software software_of(const Job& job, const Accelerator& accelerator) {
 Workload workload_of(const Job& job, const Accelerator& accelerator) {
   const Stack stack = stack_of(trainer_of(job, accelerator), job.software, *accelerator.generation);
   Workload workload{.towers = {{.model = job.model, .trainable = job.trainable()}},
-                    .global_batch = job.global_batch,
+                    .global_batch = job.rows_per_update(),
                     .optimizer = job.optimizer,
                     .numerics = numerics_of(job, accelerator, stack),
                     .stack = stack};
   if (job.teacher) workload.add_tower({job.teacher});
   Lengths lengths = job.lengths;
   if (lengths.is_packed() && stack.masks_documents) lengths.batching = Batching::packed_apart;
-  job.task->list_phases(workload, {.lengths = lengths,
-                                   .trainable = job.trainable(),
-                                   .sequences_per_row = static_cast<double>(job.task->sequences_per_row)});
+  job.task->list_phases(workload,
+                        {.lengths = lengths,
+                         .trainable = job.trainable(),
+                         .sequences_per_row = static_cast<double>(job.task->sequences_per_row)},
+                        job);
   if (job.images) add_image_phases(workload, job, *job.images);
   if (job.trained_layer_share < 1) stop_backward_at_frozen_layers(workload);
+  if (job.rollouts) add_sampling(workload, job, accelerator);
   return workload;
 }
 

@@ -103,13 +103,13 @@ std::vector<Headline> headlines(const Predictions& predictions, const std::vecto
   const auto top = [](const WholeForecast& each) { return each.high / each.expected; };
   const AfterPilot piloted = after_one_pilot(predictions);
   return {
-      {"Throughput: median error", errors(predictions, "speed", any_run).median(), {0, 0.115}},
+      {"Throughput: median error", errors(predictions, "speed", any_run).median(), {0, 0.108}},
       {"Throughput: median error, software of 2025 and later",
        errors(predictions, "speed", is_recent).median(),
-       {0, 0.14}},
+       {0, 0.13}},
       {"Throughput: median error, LoRA and QLoRA",
        errors(predictions, "speed", is_adapted).median(),
-       {0, 0.125}},
+       {0, 0.11}},
       {"Throughput: 90th percentile of the error",
        errors(predictions, "speed", any_run).quantile(0.9),
        {0, 0.52}},
@@ -207,6 +207,23 @@ std::string traces_line(const std::vector<Run>& traces, const Constants& constan
   }
   return fmt::format("On {} traced steps the median error is {} and the 90th percentile {}.\n", traces.size(),
                      median_of(sample), share(sample.quantile(0.9)));
+}
+
+std::string images_line(const std::vector<Run>& runs, const Constants& constants, const Widths& widths) {
+  Sample sample;
+  int inside = 0;
+  for (const Run& run : runs) {
+    const Accelerator& chip = run.hardware.accelerator;
+    const StepTime step = Evaluator(run.job, chip, {}, constants).step(run.hardware.topology, run.layout);
+    const double ratio = measured_step(run) / step.total();
+    sample.add(run.source, std::abs(1 / ratio - 1));
+    if (is_inside(std::log(ratio), spread_of(evidence_for(run.job, chip, witnesses_of(chip.name)),
+                                             exposed_share(step), widths)))
+      ++inside;
+  }
+  return fmt::format(
+      "On {} runs the median error of a step's time is {:.0f}%, and {} are inside the range.\n", runs.size(),
+      100 * sample.median(), inside);
 }
 
 std::string whole_runs_table(const std::vector<WholeForecast>& forecasts) {

@@ -23,6 +23,7 @@ std::string peers_table(const Predictions& predictions);
 std::string breakdown_table(const Predictions& predictions);
 
 std::string traces_line(const std::vector<Run>& traces, const Constants& constants);
+std::string images_line(const std::vector<Run>& runs, const Constants& constants, const Widths& widths);
 std::string whole_runs_table(const std::vector<WholeForecast>& forecasts);
 std::string scatter_plot(const Predictions& predictions);
 

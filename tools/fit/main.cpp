@@ -13,6 +13,7 @@
 #include "gpucost/io/csv.hpp"
 #include "gpucost/io/files.hpp"
 #include "observations.hpp"
+#include "rollouts.hpp"
 #include "serving.hpp"
 #include "staleness.hpp"
 #include "widths.hpp"
@@ -62,7 +63,7 @@ int run(const fs::path& root, std::span<char*> options) {
   const Regression regression(std::move(observations));
   const ServingFit serving =
       fit_serving(read_table(data, "serving.csv"), regression.solve([](const Observation&) { return true; }));
-  const Constants& constants = serving.constants;
+
   const std::string_view option = options.empty() ? "" : options[0];
 
   const bool wants_residuals = option == "--residuals" && options.size() == 2;
@@ -70,14 +71,18 @@ int run(const fs::path& root, std::span<char*> options) {
     throw Problem(std::string(option), "there is no such option", "");
 
   // A user's cluster is a new organisation, so every figure and range comes from holding one out.
-  Predictions predictions = predict(runs, fit_folds(regression, runs));
-  const Widths widths = fit_widths(predictions);
+  const Folds folds = fit_folds(regression, runs);
+  Predictions predictions = predict(runs, folds);
+  Widths widths = fit_widths(predictions);
+  const RolloutFit rollouts = fit_rollouts(data, serving.constants, folds, widths);
+  const Constants& constants = rollouts.constants;
+  widths[Width::rollouts] = rollouts.width;
   const std::vector<Run> whole_runs = read_table(data, "whole_runs.csv");
   const BillFit bills = fit_bills(predictions, whole_runs, constants, widths);
   const std::vector<Headline> figures = headlines(predictions, bills.forecasts);
   if (wants_residuals) {
     write_atomically(options[1], residuals_csv(predictions));
-    fmt::print("{}", headline_table(figures));
+    fmt::print("{}\n{}\n{}", headline_table(figures), rollouts.table, rollouts.residuals);
     return 0;
   }
 
@@ -87,6 +92,9 @@ int run(const fs::path& root, std::span<char*> options) {
   set_figure(page, "breakdown", breakdown_table(predictions));
   set_figure(page, "traces", traces_line(traces, constants));
   set_figure(page, "whole runs", whole_runs_table(bills.forecasts));
+  set_figure(page, "rollouts", rollouts.table);
+  set_figure(page, "images",
+             images_line(read_training_runs(data, "images.csv", constants), constants, widths));
   set_figure(page, "serving", serving.table);
   const std::map<std::string, std::string> files{
       {"docs/accuracy.md", page},
@@ -96,8 +104,12 @@ int run(const fs::path& root, std::span<char*> options) {
       {"data/estimate/constants.csv", with_values(data / "estimate/constants.csv", constants.values)}};
   if (option == "--check") {
     constexpr double serving_limit = 0.05;
+    const std::vector<Headline> of_rollouts{
+        {"Reinforcement learning: median error", rollouts.median_error, {0, 0.25}},
+        {"Reinforcement learning: inside the 80% range", rollouts.inside, {0.7, 0.9}}};
     return check(root, files,
-                 regressions(figures) + (serving.median_error > serving_limit ? serving.table : ""));
+                 regressions(figures) + regressions(of_rollouts) +
+                     (serving.median_error > serving_limit ? serving.table : ""));
   }
   for (const auto& [name, text] : files) write_atomically(root / name, text);
   write_atomically(root / "docs/accuracy.svg", scatter_plot(predictions));

@@ -73,6 +73,13 @@ VectorXd robust_step(const std::vector<Linearised>& rows, const VectorXd& unknow
 
 Constants prior_constants() { return constants_at(VectorXd::Zero(constant_count)); }
 
+Constants with_those_named(std::string_view prefix, const Constants& chosen, Constants others) {
+  for (std::size_t i = 0; i < constant_count; ++i) {
+    if (tables::constants[i].constant.starts_with(prefix)) others.values[i] = chosen.values[i];
+  }
+  return others;
+}
+
 Regression::Regression(std::vector<Observation> observations) : observations_(std::move(observations)) {
   std::map<std::string, int> offsets;
   const Constants priors = prior_constants();

@@ -21,6 +21,9 @@ struct Observation {
 
 Constants prior_constants();
 
+// Takes from `chosen` the constants whose names begin so, and the rest from `others`.
+Constants with_those_named(std::string_view prefix, const Constants& chosen, Constants others);
+
 // The most probable constants, under a Cauchy loss on the residuals and normal priors on each constant's
 // logarithm (its log-odds, for a share).
 //

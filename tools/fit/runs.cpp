@@ -69,19 +69,22 @@ std::vector<Run> read_table(const std::filesystem::path& data, const std::string
   return runs;
 }
 
+Run with_layout(Run run, const Constants& constants) {
+  StoredFiles files;
+  files.tables.constants = &constants;
+  Settings settings = run.settings;
+  const auto estimate =
+      ask<EstimateAnswer>(EstimateQuery{{read_request(settings, files)}}, files.tables, run);
+  run.job = estimate.request.job;
+  run.hardware = estimate.plan.machine.hardware;
+  run.layout = estimate.plan.estimate.layout;
+  return run;
+}
+
 std::vector<Run> read_training_runs(const std::filesystem::path& data, const std::string& table,
                                     const Constants& constants) {
   std::vector<Run> runs = read_table(data, table);
-  StoredFiles files;
-  files.tables.constants = &constants;
-  for (Run& run : runs) {
-    Settings settings = run.settings;
-    const auto estimate =
-        ask<EstimateAnswer>(EstimateQuery{{read_request(settings, files)}}, files.tables, run);
-    run.job = estimate.request.job;
-    run.hardware = estimate.plan.machine.hardware;
-    run.layout = estimate.plan.estimate.layout;
-  }
+  for (Run& run : runs) run = with_layout(std::move(run), constants);
   return runs;
 }
 

@@ -41,6 +41,10 @@ struct Run {
   }
 };
 
+inline Seconds measured_step(const Run& run) {
+  return number_in(run.record, "measured_step_seconds").value() * second;
+}
+
 // The program's own answer about a run.
 template <class Answer>
 Answer ask(const Query& query, const Tables& tables, const Run& run) {
@@ -54,6 +58,7 @@ std::vector<Run> read_table(const std::filesystem::path& data, const std::string
 
 // With the job, the hardware and the layout. What a source leaves open is searched, as it would be for a
 // user.
+Run with_layout(Run run, const Constants& constants);
 std::vector<Run> read_training_runs(const std::filesystem::path& data, const std::string& table,
                                     const Constants& constants);
 

@@ -10,11 +10,8 @@ namespace {
 
 constexpr double noise = 0.06;
 
-Constants combined(Constants of_training, const Constants& of_serving) {
-  for (std::size_t i = 0; i < constant_count; ++i) {
-    if (tables::constants[i].constant.starts_with("serve_")) of_training.values[i] = of_serving.values[i];
-  }
-  return of_training;
+Constants combined(const Constants& of_training, const Constants& of_serving) {
+  return with_those_named("serve_", of_serving, of_training);
 }
 
 // Here a run is its own "organisation", so that it can be held out alone.

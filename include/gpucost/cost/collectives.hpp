@@ -18,6 +18,8 @@ class Route {
  public:
   Route(const Topology& topology, Group group, const Constants& k);
 
+  [[nodiscard]] bool crosses_nodes() const { return nodes_ > 1; }
+
   // `bytes` is the gathered size. A reduce-scatter costs the same.
   [[nodiscard]] Seconds all_gather(Bytes bytes, double calls) const;
   [[nodiscard]] Seconds all_reduce(Bytes bytes, double calls) const;

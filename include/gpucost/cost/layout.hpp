@@ -6,6 +6,13 @@
 
 namespace gpucost {
 
+// Where a step's rows are generated.
+struct RolloutPlacement {
+  int gpus = 0;  // that do nothing else; 0 where the trainer's own take turns
+  int tp = 1;
+  bool operator==(const RolloutPlacement&) const = default;
+};
+
 // How a job is spread over GPUs. Neighbouring ranks form the tensor group, then come the context, data
 // and pipeline groups, as in Megatron-LM. Expert groups are cut from a stage's GPUs.
 struct Layout {
@@ -21,8 +28,10 @@ struct Layout {
   int shard_size = 1;
   int micro_batch = 1;
   bool sequence_parallel = false;
+  RolloutPlacement rollout;
 
-  [[nodiscard]] int gpus() const { return dp * tp * pp * cp; }
+  [[nodiscard]] int gpus() const { return dp * tp * pp * cp; }  // that train
+  [[nodiscard]] int all_gpus() const { return gpus() + rollout.gpus; }
   [[nodiscard]] int replicas() const { return dp * cp; }  // GPUs that hold the same dense weights
   [[nodiscard]] int micro_batches(int global_batch) const { return global_batch / (dp * micro_batch); }
   [[nodiscard]] bool shards(int stage) const { return zero >= stage && shard_size > 1; }

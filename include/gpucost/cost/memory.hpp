@@ -6,10 +6,18 @@
 
 namespace gpucost {
 
-enum class MemoryPart : std::uint8_t { weights, gradients, optimizer, activations, logits, buffers };
+enum class MemoryPart : std::uint8_t {
+  weights,
+  gradients,
+  optimizer,
+  activations,
+  logits,
+  buffers,
+  rollout_engine
+};
 constexpr auto names_of(MemoryPart /*unused*/) {
   return std::to_array<std::string_view>(
-      {"weights", "gradients", "optimizer", "activations", "logits", "buffers"});
+      {"weights", "gradients", "optimizer", "activations", "logits", "buffers", "rollout_engine"});
 }
 
 // The fullest GPU at the worst moment of a step.
@@ -29,11 +37,14 @@ struct Memory {
 
   // What follows from counting parameters.
   [[nodiscard]] Bytes exact() const {
-    return live[MemoryPart::weights] + live[MemoryPart::gradients] + live[MemoryPart::optimizer];
+    return live[MemoryPart::weights] + live[MemoryPart::gradients] + live[MemoryPart::optimizer] +
+           live[MemoryPart::rollout_engine];
   }
 
   // As if all but the exact parts and the context were `factor` times as large.
   void scale(double factor);
+  // With this much held by a rollout engine, and by its driver context.
+  void share_with_engine(Bytes held, Bytes its_context);
 };
 
 // What one micro-batch sends to the host, over all layers.

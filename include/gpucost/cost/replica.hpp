@@ -11,6 +11,9 @@ namespace gpucost {
 // What one round of speculation yields: the drafted tokens up to the first refusal, and one more.
 double expected_tokens(double acceptance, int drafted);
 
+// The all-reduces of a pass that generates.
+Seconds time_of_sums(const Route& route, const Exchange& sums, const Constants& k);
+
 // A replica that always has `batch` requests in hand.
 struct Pace {
   int batch = 0;

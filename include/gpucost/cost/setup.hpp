@@ -50,4 +50,8 @@ struct Setup {
   }
 };
 
+inline Bandwidth host_link_of(const Setup& setup) {
+  return setup.k[Constant::host_link] * setup.accelerator.generation->host_link;
+}
+
 }  // namespace gpucost

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "gpucost/cost/memory.hpp"
+#include "gpucost/cost/rollout_model.hpp"
 #include "gpucost/cost/step_time.hpp"
 
 namespace gpucost {
@@ -21,6 +22,13 @@ class StepModel {
 
   Memory memory(const Layout& layout);
   StepTime step(const Topology& topology, const Layout& layout);
+
+  // Null unless the step generates its own rows.
+  RolloutModel* rollouts() { return rollouts_ ? &*rollouts_ : nullptr; }
+  // The share of the trainer's kernels that only score.
+  double scoring_share(const Layout& layout);
+  // The step around updates that each take this long, or a lower bound on it.
+  Seconds around_updates(Seconds update, const Topology& topology, RolloutPlacement placement, int gpus);
 
   // Lower bound on the step of any layout on this many GPUs: its GEMMs alone.
   [[nodiscard]] Seconds least_step(int gpus) const;
@@ -69,7 +77,11 @@ class StepModel {
   const Activations& activations(const Slice& slice);
   [[nodiscard]] Slice leanest_slice(const Layout& layout) const;
 
+  [[nodiscard]] double updates_factor() const;
+  StepTime update(const Topology& topology, const Layout& layout);
+
   Setup setup_;
+  std::optional<RolloutModel> rollouts_;
   Flops matrix_flops_;  // of one step
   Flops model_flops_;   // with attention
   std::unordered_map<Slice, Profile, SliceHash> profiles_;

@@ -21,13 +21,15 @@ enum class TimePart : std::uint8_t {
   data_parallel,
   pipeline,
   offload,
-  waiting
+  waiting,
+  generation,
+  weight_sync
 };
 constexpr auto names_of(TimePart /*unused*/) {
   return std::to_array<std::string_view>({"matmul", "attention", "elementwise", "dequantize",
                                           "output_and_loss", "optimizer", "host", "tensor_parallel",
                                           "context_parallel", "expert_parallel", "data_parallel", "pipeline",
-                                          "offload", "waiting"});
+                                          "offload", "waiting", "generation", "weight_sync"});
 }
 using StepTime = Breakdown<TimePart, Seconds>;
 

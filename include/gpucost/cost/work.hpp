@@ -37,12 +37,15 @@ struct PhaseWork {
   Work output;  // the output layer and the loss, both ways
   Exchanges exchanges;
 
-  void add(const PhaseWork& other) {
-    forward.add(other.forward, 1);
-    backward.add(other.backward, 1);
-    input.add(other.input, 1);
-    output.add(other.output, 1);
-    exchanges.add(other.exchanges, 1);
+  [[nodiscard]] Seconds total() const {
+    return input.total() + forward.total() + backward.total() + output.total();
+  }
+  void add(const PhaseWork& other, double times) {
+    forward.add(other.forward, times);
+    backward.add(other.backward, times);
+    input.add(other.input, times);
+    output.add(other.output, times);
+    exchanges.add(other.exchanges, times);
   }
 };
 

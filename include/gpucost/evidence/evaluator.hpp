@@ -8,10 +8,19 @@
 
 namespace gpucost {
 
+// The generating half of a step, before any pilot.
+struct RolloutEstimate {
+  RolloutTime time;
+  EngineMemory memory;
+  double scoring_share = 0;  // of the trainer's kernels
+  double at_the_cap = 1;     // the step then over this one, where the completions' length is a guess
+};
+
 struct Estimate {
   Layout layout;
   StepTime step;
   Memory memory;
+  std::optional<RolloutEstimate> rollouts;
 };
 
 // Evaluates layouts of one job on one kind of accelerator: the step model, corrected by any pilots, with the
@@ -31,9 +40,13 @@ class Evaluator {
   StepTime step(const Topology& topology, const Layout& layout);
   Estimate estimate(const Topology& topology, const Layout& layout);
 
+  // Null unless the step generates its own rows.
+  RolloutModel* rollouts() { return model_.rollouts(); }
+
   // StepModel's lower bounds, as the pilots change them.
   [[nodiscard]] Seconds least_step(int gpus) const;
   Seconds least_step(const Topology& topology, const Layout& layout);
+  Seconds least_step(const Topology& topology, RolloutPlacement placement, int training_gpus);
   Seconds least_step_of_mesh(const Topology& topology, const Layout& mesh);
   bool has_room_for_states(const Layout& layout);
   bool has_room_for_activations(const Layout& layout);
@@ -58,10 +71,13 @@ class Evaluator {
  private:
   const Evidence& evidence() const;
 
+  RolloutEstimate rollout_estimate(const Topology& topology, const Layout& layout);
+
   const Job& job_;
   Software software_;
   Abilities abilities_;
   StepModel model_;
+  std::unique_ptr<StepModel> at_the_cap_;
   Correction correction_;
   mutable std::optional<Evidence> evidence_;
 };

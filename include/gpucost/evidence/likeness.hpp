@@ -15,6 +15,7 @@ struct Likeness {
   double parameters = 0;
   double active_parameters = 0;
   double length = 0;
+  bool has_rollouts = false;
 };
 
 inline Likeness likeness_of(const Job& job, const Accelerator& accelerator) {
@@ -26,7 +27,8 @@ inline Likeness likeness_of(const Job& job, const Accelerator& accelerator) {
           .method = job.method,
           .parameters = total_parameters(*job.model),
           .active_parameters = active_parameters(*job.model),
-          .length = job.lengths.mean()};
+          .length = job.lengths.mean(),
+          .has_rollouts = job.rollouts.has_value()};
 }
 
 }  // namespace gpucost

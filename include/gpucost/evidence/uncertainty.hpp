@@ -42,6 +42,7 @@ struct Evidence {
   int witnesses = 0;  // organisations that measured the accelerator
   bool recent = false;
   bool vendor_stack = false;
+  bool has_rollouts = false;
   int unusual_architecture = 0;  // 1 for experts, 2 for operators that no run covers
 };
 Evidence evidence_for(const Job& job, const Accelerator& accelerator, int witnesses);

@@ -32,6 +32,7 @@ void erase_amount(Settings& settings);
 struct Needs {
   bool data = true;
   bool hardware = true;
+  bool caps = false;  // on whatever lengths are not given
 };
 
 // The gaps of a training job's files, and after them whatever else it lacks before it can be estimated.

@@ -33,12 +33,20 @@ struct FusedLoss {};
 struct ActivationOffload {};
 struct Compile {};
 struct Packing {};
+struct RolloutTp {
+  int degree = 1;
+};
+struct MemoryShare {
+  double share = 0;
+};
+struct RolloutSleep {};
 }  // namespace edit
 
 // One change to a request. An enum or an accelerator replaces the request's own.
 using Edit = std::variant<edit::MicroBatch, edit::Zero, edit::Gpus, edit::Length, edit::FusedAttention,
-                          edit::FusedLoss, edit::ActivationOffload, edit::Compile, edit::Packing, Recompute,
-                          Offload, Optimizer, Method, Pricing, const Accelerator*>;
+                          edit::FusedLoss, edit::ActivationOffload, edit::Compile, edit::Packing,
+                          edit::RolloutTp, edit::MemoryShare, edit::RolloutSleep, Recompute, Offload,
+                          Optimizer, Method, Pricing, const Accelerator*>;
 using Edits = std::vector<Edit>;
 
 // Edits that were checked to fit, and the plan that they lead to.

@@ -80,6 +80,13 @@ struct FewestGpus {
   int count = 0;
 };
 struct UnmeasuredRecipe {};
+struct UncheckedRollouts {};
+struct GuessedCompletions {
+  double cap = 0;
+};
+struct AsyncIsFaster {
+  Plan plan;
+};
 struct Tie {
   std::size_t plans = 0;
   double margin = 0;
@@ -121,7 +128,8 @@ using Caveat =
                  caveat::ThinEvidence, caveat::UnmeasuredArchitecture, caveat::PastContext, caveat::IdleGpus,
                  caveat::MinimumTerm, caveat::WholeDays, caveat::Commitment, caveat::NeedsCheckpoints,
                  caveat::UnpricedItems, caveat::Calibrated, caveat::FewestGpus, caveat::UnmeasuredRecipe,
-                 caveat::Tie, caveat::CapHoldsBack, caveat::BatchHoldsBack, caveat::SoonerForLess,
+                 caveat::UncheckedRollouts, caveat::GuessedCompletions, caveat::AsyncIsFaster, caveat::Tie,
+                 caveat::CapHoldsBack, caveat::BatchHoldsBack, caveat::SoonerForLess,
                  caveat::UnmeasuredServing, caveat::WidenedWeights, caveat::EvenArrivals,
                  caveat::HoldsPartitions>;
 using Caveats = std::vector<Caveat>;

@@ -29,7 +29,7 @@ struct Plan {
   Seconds judged_time;  // at the goal's confidence
   Dollars judged_cost;
 
-  [[nodiscard]] int gpus() const { return estimate.layout.gpus(); }
+  [[nodiscard]] int gpus() const { return estimate.layout.all_gpus(); }
   [[nodiscard]] int nodes() const { return bill.rental().nodes; }
   [[nodiscard]] bool is_priced() const { return machine.offer.has_value(); }
   [[nodiscard]] bool is_timed() const { return training > Seconds{}; }

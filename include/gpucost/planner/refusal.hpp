@@ -38,6 +38,8 @@ struct CannotRun {
 
 struct NoLayout {
   enum class Rule : std::uint8_t {
+    a_gpu_for_training,
+    rollout_tp_divides,
     degrees_divide_gpus,
     tp_divides_heads,
     a_layer_for_each_stage,

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "gpucost/model/vision.hpp"
+#include "gpucost/workload/rollouts.hpp"
 #include "gpucost/workload/tasks.hpp"
 #include "gpucost/workload/trainer.hpp"
 
@@ -30,12 +31,18 @@ constexpr auto names_of(LoadDtype /*unused*/) { return std::to_array<std::string
 // The parts of the layout that the user fixed. The rest is searched.
 struct Pins {
   std::optional<int> micro_batch, tp, pp, vp, cp, ep, zero, shard_size;
+  std::optional<int> micro_batch_tokens;  // on each GPU
+  std::optional<int> rollout_gpus, rollout_tp;
   std::optional<bool> sequence_parallel, hybrid_shard;
   std::optional<Recompute> recompute;
   std::optional<Offload> offload;
 
   [[nodiscard]] double gpus_of_a_replica() const {
     return 1.0 * tp.value_or(1) * pp.value_or(1) * cp.value_or(1);
+  }
+  [[nodiscard]] double fewest_gpus() const {
+    return std::max<double>(std::max<double>(gpus_of_a_replica(), ep.value_or(1)) + rollout_gpus.value_or(0),
+                            rollout_tp.value_or(1));
   }
 };
 
@@ -66,6 +73,8 @@ struct Job {
   std::shared_ptr<const Model> model;
   std::shared_ptr<const Model> teacher;  // under distillation
   std::optional<Images> images;          // whose tokens are in the lengths too
+  std::optional<Rollouts>
+      rollouts;  // under reinforcement learning; the lengths are of a prompt and a completion
   Amount amount;
   Lengths lengths;
   int global_batch = 0;     // rows
@@ -90,8 +99,19 @@ struct Job {
             .layer_share = trained_layer_share};
   }
   [[nodiscard]] double trainable_parameters() const { return trainable().parameters(*model); }
+  [[nodiscard]] int sequences_per_row() const {
+    return rollouts ? rollouts->per_prompt : task->sequences_per_row;
+  }
   [[nodiscard]] Tokens tokens_per_step() const {
-    return lengths.mean() * global_batch * task->sequences_per_row * token;
+    return lengths.mean() * global_batch * sequences_per_row() * token;
+  }
+  // What replicas and micro-batches divide: the global batch, or a mini-batch of rollouts.
+  [[nodiscard]] int rows_per_update() const {
+    if (!rollouts) return global_batch;
+    return rollouts->mini_batch.value_or(global_batch * rollouts->per_prompt / rollouts->mini_batches);
+  }
+  [[nodiscard]] double updates_per_step() const {
+    return rollouts ? 1.0 * rollouts->epochs * global_batch * rollouts->per_prompt / rows_per_update() : 1;
   }
 
   // The mean tokens in one row of the data set, where that is known.

@@ -7,6 +7,8 @@
 
 namespace gpucost {
 
+struct Job;
+
 // What a job learns from its rows.
 struct Task {
   std::string_view name;
@@ -16,9 +18,13 @@ struct Task {
   bool is_post_training = false;  // it tunes a decoder that is already trained
 
   bool has_teacher = false;  // which is the second tower
+  int usual_rollouts = 0;    // of each prompt, where it generates its rows
   // Adds the step's phases, and any further towers, given the phase that trains the first tower.
-  void (*list_phases)(Workload& workload, const Phase& training) = nullptr;
+  void (*list_phases)(Workload& workload, const Phase& training, const Job& job) = nullptr;
 };
+
+// The model with one score in place of the logits.
+std::shared_ptr<const Model> scorer_of(Model model);
 
 // The first is the default.
 std::span<const Task> tasks();

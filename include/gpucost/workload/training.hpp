@@ -15,6 +15,8 @@ struct Software {
 
 // `usual_format` is the accelerator's.
 const Precision& precision_of(const Job& job, Format usual_format);
+// The one that is named or else the usual one, and the one that runs on this accelerator.
+const Trainer& asked_trainer(const Job& job);
 const Trainer& trainer_of(const Job& job, const Accelerator& accelerator);
 Software software_of(const Job& job, const Accelerator& accelerator);
 

@@ -55,9 +55,11 @@ struct Phase {
   Lengths lengths;
   Trainable trainable;  // decides which adapters and casts run
   double sequences_per_row = 1;
-  double layer_share = 1;     // of the tower's layers that it passes through
-  bool keeps_logits = false;  // of a forward pass, for the loss to compare
-  bool has_ends = true;       // the embedding and the output layer
+  double layer_share = 1;       // of the tower's layers that it passes through
+  double per_update = 1;        // how often it runs
+  bool takes_its_turn = false;  // it trains after the first phase has freed its activations
+  bool keeps_logits = false;    // of a forward pass, for the loss to compare
+  bool has_ends = true;         // the embedding and the output layer
 
   [[nodiscard]] bool generates() const { return pass == Pass::prefill || pass == Pass::decode; }
 };
@@ -67,11 +69,15 @@ constexpr auto names_of(Optimizer /*unused*/) {
   return std::to_array<std::string_view>({"adamw", "adamw-8bit", "adafactor", "lion", "sgd", "muon"});
 }
 
+struct Sampling;
+
 // What one step does, on one kind of accelerator. It is all that the formulas for time and memory see.
 struct Workload {
-  std::vector<Tower> towers;  // the first is the one that is trained or served
-  std::vector<Phase> step;    // the first sets the lengths that replicas wait for
-  int global_batch = 0;       // rows
+  std::vector<Tower> towers;                 // the first is the one that is trained or served
+  std::vector<Phase> step;                   // the first sets the lengths that replicas wait for
+  int global_batch = 0;                      // rows in one update
+  double updates = 1;                        // in a step
+  std::shared_ptr<const Sampling> sampling;  // where the step generates its own rows
   Optimizer optimizer = Optimizer::adamw;
   Numerics numerics;
   Stack stack;

@@ -10,6 +10,7 @@
 #include "gpucost/input/jobfile/fragment.hpp"
 #include "gpucost/input/jobfile/sources.hpp"
 #include "gpucost/input/read_job.hpp"
+#include "gpucost/input/read_rollouts.hpp"
 #include "gpucost/input/shell/expansion.hpp"
 
 namespace gpucost {
@@ -55,7 +56,10 @@ bool is_at_hand(const Settings& settings) {
 }
 
 DataSize measure_all(const Settings& settings, const Tokenizer& tokenizer, const Progress& progress) {
-  const auto listed = settings.list(Setting::fields);
+  const bool wants_prompts = has_rollouts(settings) && !settings.has(Setting::fields);
+  const auto listed = wants_prompts
+                          ? split("prompt question problem query instruction input system messages", ' ')
+                          : settings.list(Setting::fields);
   const std::vector<std::string> fields(listed.begin(), listed.end());
   DataSize all;
   for (const std::string_view name : settings.list(Setting::dataset)) {
@@ -112,9 +116,22 @@ void set_lengths(Settings& settings, DataSummary& summary, const Origin& origin)
       std::ceil(std::min(limit, size.longest * (1 + size.error / std::max(1.0, size.text_tokens)))));
 }
 
+// Only the prompts are in the data.
+void set_prompt_length(Settings& settings, DataSummary& summary, const Origin& origin) {
+  const double cap = settings.number(Setting::max_input_len).value_or(info(Setting::input_len).bounds.most);
+  double kept = 0;
+  summary.mean_len = 0;
+  for (const auto& [length, count, is_plain] : summary.size.lengths) {
+    summary.mean_len += count * length / summary.size.rows;
+    kept += count * std::min(length, cap) / summary.size.rows;
+  }
+  if (!settings.has(Setting::input_len))
+    settings.set(Setting::input_len, number_text(std::clamp(std::round(kept), 1.0, cap)), origin);
+}
+
 void set_amount(Settings& settings, double rows, const Origin& origin, bool is_gate,
                 std::vector<std::string>& notes) {
-  if (settings.has(Setting::steps)) return;
+  if (settings.has(Setting::steps) || (settings.has(Setting::tokens) && has_rollouts(settings))) return;
   const Setting stated = settings.has(Setting::tokens) ? Setting::tokens : Setting::examples;
   if (settings.has(stated)) {
     const double found = stated == Setting::tokens ? rows * settings.number(Setting::mean_len).value() : rows;
@@ -143,13 +160,16 @@ void apply_datasets(JobSpec& job, StoredFiles& files, bool is_gate, const Progre
   } catch (const Problem& problem) {
     if (first.kind(Setting::dataset) == Origin::Kind::flag && !is_stated) throw;
     if (!is_stated)
-      job.gaps.push_back(
-          {fmt::format("{}; {}", problem.what(), problem.fix()), "", {Setting::tokens}, Gap::Blocks::amount});
+      job.gaps.push_back({fmt::format("{}; {}", problem.what(), problem.fix()),
+                          "",
+                          {has_rollouts(first) ? Setting::examples : Setting::tokens, Setting::tokens},
+                          Gap::Blocks::amount});
     return;
   }
   const Origin origin{Origin::Kind::file, "the data", "dataset"};
   for (Settings& settings : job.alternatives) {
-    if (!settings.has(Setting::seq_len))
+    const bool generates = has_rollouts(settings);
+    if (!settings.has(Setting::seq_len) && !generates)
       settings.set(Setting::seq_len, number_text(limit_for(job.data->size, *model)), origin);
     if (const DataSize& size = job.data->size;
         model->vision && size.images > 0 && !settings.has(Setting::images))
@@ -158,7 +178,7 @@ void apply_datasets(JobSpec& job, StoredFiles& files, bool is_gate, const Progre
           fmt::format("{:.3g}", std::min(size.images / size.rows, info(Setting::images).bounds.most)),
           origin);
     job.data->rows_cut = 0;
-    set_lengths(settings, *job.data, origin);
+    generates ? set_prompt_length(settings, *job.data, origin) : set_lengths(settings, *job.data, origin);
     set_amount(settings, job.data->size.rows, origin, is_gate, job.notes);
   }
 }

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "gpucost/core/text.hpp"
+#include "gpucost/input/jobfile/arguments.hpp"
 #include "gpucost/input/jobfile/formats.hpp"
 #include "gpucost/input/jobfile/module_names.hpp"
 #include "gpucost/input/jobfile/sharding_keys.hpp"
@@ -90,12 +91,32 @@ void read_activations(Fragment& fragment, const Node& document) {
     fragment.state(Setting::activation_offload, "true", offload);
 }
 
+// Its `vllm` section describes the engine, colocated or behind a server.
+void read_axolotl_grpo(Fragment& fragment, const Node& document) {
+  Node keys = overridden(document.empty_map(), document["trl"]);
+  const Node& vllm = taken(document["vllm"]);
+  taken(document["trl"]);
+  const bool is_colocated = keys["vllm_mode"].is("colocate");
+  if (!keys["vllm_mode"] && vllm.find("host port device")) keys.put(vllm.with("vllm_mode", "server"));
+  for (const auto& [key, usual] :
+       {std::pair{"tensor_parallel_size", "1"}, {"gpu_memory_utilization", "0.9"}}) {
+    if (is_colocated)
+      keys.put((vllm[key] ? vllm[key] : keys["vllm_mode"])
+                   .with(std::string("vllm_") + key, vllm[key] ? vllm[key].text : usual));
+  }
+  read_grpo_keys(fragment, keys, document["rl"]);
+  if (fragment.processes.leave_out_rollouts) read_vllm_server(fragment, vllm ? vllm : keys.empty_map());
+  fragment.account(keys, "grpo");
+}
+
 void read_objective(Fragment& fragment, const Node& document) {
   const Node& rl = document["rl"];
   if (is_one_of(rl.text, "dpo ipo")) {
     fragment.state(Setting::task, "dpo", rl);
   } else if (is_one_of(rl.text, "orpo simpo")) {
     fragment.state(Setting::task, "orpo", rl);
+  } else if (is_one_of(rl.text, "grpo gdpo")) {
+    read_axolotl_grpo(fragment, document);
   } else if (rl.is_set()) {
     fragment.add_unmodelled("rl: " + rl.text, rl);
   }

@@ -42,7 +42,8 @@ bool only_waits(const shell::Command& command) {
 bool is_program(const Run& run, const shell::Command& command) {
   const std::string& name = run.name.text;
   const std::string_view first = shell::base_name(command.words[0].text);
-  if (run.program != Program::opaque || run.launcher || first.starts_with("python")) return true;
+  if (run.program != Program::opaque || run.launcher || first.starts_with("python") || first == "ray")
+    return true;
   return (contains(name, "/") && !name.starts_with("/bin/") && !name.starts_with("/usr/bin/")) ||
          is_listed("program", name, command.words);
 }
@@ -53,7 +54,9 @@ bool name_has(const Run& run, std::string_view parts) {
 }
 
 bool trains(const Run& run) {
-  if (run.program != Program::opaque || speaks_of_training(run.line.options)) return true;
+  if (run.program != Program::opaque || speaks_of_training(run.line.options) ||
+      run.line.options.has("actor_rollout_ref"))
+    return true;
   if (name_has(run, "eval infer merge convert prep download upload test generat export serve data"))
     return false;
   return run.launcher || run.config || name_has(run, "train tun sft dpo orpo ppo rpo lora");
@@ -137,8 +140,14 @@ void read_commands(Fragment& fragment, const std::vector<Node>& scripts, const C
   }
 
   std::vector<std::pair<Run, const shell::Command*>> programs;
+  Node server;
   for (const shell::Command& command : script.commands) {
     Run run = run_of(command);
+    if (run.program == Program::rollout_server) {
+      server = overridden(run.name.empty_map(), run.line.options);
+      continue;
+    }
+    run.server = server;
     const std::string name(shell::base_name(run.name.text));
     const bool starts_others = name == "find" && has_word(command, "-exec -execdir");
     if (only_waits(command)) {

@@ -13,7 +13,11 @@ void Fragment::take(Setting setting, const Node& node, Gap::Blocks blocks) {
   node.is_read = true;
   if (setting == Setting::epochs || setting == Setting::steps || setting == Setting::grad_accum)
     blocks = Gap::Blocks::amount;
-  if (!node || node.is("auto") || is_unresolved(node, {setting}, blocks)) return;
+  // A checkpoint is known by its folder's name, wherever that is.
+  const bool is_named = setting == Setting::model && contains(node.text, "/") &&
+                        !node.with("", std::string(shell::base_name(node.text))).is_unresolved() &&
+                        !node.text.ends_with('}');
+  if (!node || node.is("auto") || (!is_named && is_unresolved(node, {setting}, blocks))) return;
   if (!node.is_scalar()) node.refuse("it needs a single value here", "correct the file");
   state(setting, node.text, node);
 }

@@ -84,7 +84,7 @@ void read_swift_keys(Fragment& fragment, const Node& flags, const Node& command)
   if (is_one_of(task.text, "rlhf dpo rm")) {
     fragment.state(Setting::task, task.is("rm") ? "reward" : "dpo", task);
   } else {
-    fragment.add_gap(task.text + " is not modelled", task);
+    fragment.add_gap(task.text + " under ms-swift's Megatron is not modelled", task);
   }
 }
 

@@ -61,7 +61,7 @@ Processes read_processes(Fragment& fragment, const Run& run) {
   return processes;
 }
 
-void settle_gpus(Fragment& fragment, Settings& hardware, const Processes& processes) {
+void settle_gpus(Fragment& fragment, Settings& hardware, const Processes& processes, double rollout_gpus) {
   const auto held_nodes = hardware.number(Setting::nodes);
   const auto held = hardware.number(Setting::gpus);
   const auto nodes = process_count(fragment, processes.nodes);
@@ -84,7 +84,10 @@ void settle_gpus(Fragment& fragment, Settings& hardware, const Processes& proces
   const double all_nodes = nodes.value_or(held_nodes.value_or(pods));
   auto used = process_count(fragment, processes.total);
   if (!used && each) used = *each * all_nodes;
-  if (!held && !held_nodes && all_nodes > 1) state(Setting::nodes, all_nodes, processes.nodes);
+  const bool adds_server = used && processes.leave_out_rollouts;
+  if (adds_server) *used += rollout_gpus;
+  if (!held && !held_nodes && all_nodes > 1 && !adds_server)
+    state(Setting::nodes, all_nodes, processes.nodes);
   if (!used || used == held) return;
 
   if (held && (used > held || !held_nodes)) {
@@ -94,7 +97,7 @@ void settle_gpus(Fragment& fragment, Settings& hardware, const Processes& proces
     return;
   }
   state(Setting::gpus, *used, said);
-  if (!hardware.has(Setting::gpus_per_worker) && all_nodes > 1)
+  if (!hardware.has(Setting::gpus_per_worker) && all_nodes > 1 && !adds_server)
     state(Setting::gpus_per_worker, std::ceil(*used / all_nodes), said);
 }
 

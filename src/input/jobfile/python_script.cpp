@@ -109,6 +109,10 @@ class Gatherer {
                            : "true"),
           "load_in_4bit");
       put(call.arguments["max_seq_length"], "max_length");
+      if (call.arguments["fast_inference"].is_set()) {
+        put(call.arguments["fast_inference"], "use_vllm");
+        put(call.arguments["gpu_memory_utilization"], "vllm_gpu_memory_utilization");
+      }
     }
     put_all(call, "dtype torch_dtype attn_implementation load_in_4bit load_in_8bit");
     if (call.has_unknown_arguments)
@@ -163,8 +167,11 @@ class Gatherer {
       put(call.arguments["model"], "model_name_or_path");
     if (!document.has("model_name_or_path")) put(call.arguments.find("model 0"), "model_name_or_path");
     put(call.arguments.find("max_seq_length max_length"), "max_length");
-    put_all(call, "packing beta loss_type reward_funcs");
-    if (call.arguments["reward_funcs"]) put(call.arguments.with("reward_funcs", "true"), "reward_funcs");
+    put_all(call, "packing beta loss_type reward_funcs rollout_func tools environment_factory");
+    const auto names_a_model = [](const std::string& reward) { return contains(reward, "/"); };
+    if (call.arguments["reward_funcs"] &&
+        std::ranges::none_of(call.arguments["reward_funcs"].words(), names_a_model))
+      put(call.arguments.with("reward_funcs", "true"), "reward_funcs");
     if (call.is_in_loop) doubts.add_gap("it trains in a loop", call.arguments, {Setting::repeats});
     if (last_name(call) != "Trainer" || !trainer)
       trainer = call.arguments.with("class", std::string(last_name(call)));
@@ -176,7 +183,7 @@ class Gatherer {
 // DPOTrainer is "DPO Trainer", whose words name the task.
 Node as_words(Node name) {
   for (const std::string_view ending : {"Trainer", "Config"}) name.text = replace_all(name.text, ending, " ");
-  for (const std::string_view task : {"GRPO", "PPO", "Online", "Distill"})
+  for (const std::string_view task : {"GRPO", "RLOO", "PPO", "Online", "Distill"})
     name.text = replace_all(name.text, task, fmt::format(" {} ", task));
   return name;
 }
@@ -218,6 +225,8 @@ std::optional<Fragment> python_script(const Node& source, const Node& flags) {
       document, overrides, gatherer.trainer ? as_words(gatherer.trainer) : source.with("", *source.file),
       gatherer.defaults);
   if (gatherer.unsloth) fragment.state(Setting::framework, "unsloth", gatherer.unsloth);
+  if (gatherer.unsloth && fragment.settings.kind(Setting::memory_share) < Origin::Kind::file)
+    fragment.settings.erase(Setting::memory_share);
   // A model that the script loads itself has its checkpoint's format, unless it asks for another.
   if (std::ranges::any_of(program.calls, loads_model) &&
       fragment.settings.kind(Setting::load_dtype) < Origin::Kind::file)

@@ -34,6 +34,8 @@ DocumentKind recognise_workload(const Node& document) {
     return std::ranges::count_if(document.children,
                                  [&](const Node& child) { return is_one_of(child.key, keys); });
   };
+  if (document["actor_rollout_ref"].is_map()) return DocumentKind::verl;
+  if (formats::is_nemo_rl(document)) return DocumentKind::nemo_rl;
   if (document["base_model"].is_scalar() &&
       (count_of("sequence_len micro_batch_size datasets adapter sample_packing lora_target_linear") > 1 ||
        is_written_for(formats::axolotl(Node(document)), document, 0))) {

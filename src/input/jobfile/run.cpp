@@ -65,6 +65,9 @@ void recognise_trainer(Run& run, std::span<const Node>& words) {
   if (is_one_of(name, "swift megatron") && is_one_of(subcommand, "sft pt rlhf"))
     run.program = name == "swift" ? Program::swift : Program::swift_megatron;
   if (name == "torchtitan.train") run.program = Program::torchtitan;
+  if ((is_one_of(name, "trl axolotl") && subcommand == "vllm-serve") ||
+      (name == "swift" && subcommand == "rollout"))
+    run.program = Program::rollout_server;
   const bool has_subcommand =
       run.program != Program::opaque && (name == "llamafactory.cli" || !contains(name, "."));
   if (has_subcommand) words = words.subspan(1);
@@ -134,6 +137,8 @@ std::vector<Node> with_choices_as_flags(std::span<const Node> words) {
 // `python submit.py --num_nodes 4 --gpus 8 -- torchrun ...` starts the command on a cluster.
 std::vector<Node> past_submitter(Run& run, std::vector<Node> words) {
   const auto dashes = std::ranges::find(words, "--", &Node::text);
+  if (words.end() - dashes > 2 && words.size() > 3 && words[0].is("ray") && words[2].is("submit"))
+    return past_python({dashes + 1, words.end()});
   if (words.end() - dashes < 3 || dashes == words.begin() || !words[0].text.ends_with(".py")) return words;
   if (!is_one_of(dashes[1].text, "accelerate torchrun deepspeed python python3")) return words;
   const Node options = read_command_line({words.begin() + 1, dashes}).options;

@@ -7,6 +7,7 @@
 #include "gpucost/input/jobfile/formats.hpp"
 #include "gpucost/input/jobfile/processes.hpp"
 #include "gpucost/input/jobfile/python_script.hpp"
+#include "gpucost/input/jobfile/trainer_keys.hpp"
 #include "gpucost/input/jobfile/usual_names.hpp"
 #include "gpucost/input/shell/utilities.hpp"
 
@@ -104,6 +105,7 @@ Fragment read_workload(DocumentKind kind, Node document, const Run& run, Sources
   if (run.program == Program::llama_factory && !run.name.is("train"))
     document.put(run.name.with("stage", run.name.text));
   if (kind == DocumentKind::axolotl) return axolotl(document);
+  if (kind == DocumentKind::verl) return verl(document, run.name);
   return kind == DocumentKind::trl ? trl(document, run.name) : llama_factory(document);
 }
 
@@ -111,6 +113,10 @@ Fragment read_workload(DocumentKind kind, Node document, const Run& run, Sources
 Fragment read_by_names(const Node& document, const Run& run, Sources& sources) {
   const Node& flags = run.line.options;
   if (run.program == Program::torchtitan) return torchtitan(Node(flags));
+  if (flags["actor_rollout_ref"].is_map()) return verl(overridden(document, flags), run.name);
+  if (shell::base_name(run.name.text).starts_with("run_grpo") &&
+      (flags["policy"].is_map() || flags["grpo"].is_map() || flags["cluster"].is_map()))
+    return nemo_rl(document, flags, sources);
   if (run.program == Program::swift_megatron) return megatron(overridden(document, flags), run.name);
   if (flags.has("num_layers") && flags.has("hidden_size") && flags.has("seq_length"))
     return megatron(Node(flags), {});
@@ -147,9 +153,11 @@ Fragment workload_of(const Run& run, const Source* given, Sources& sources) {
   DocumentKind kind = stands_in ? given->kind : kind_of_config(run, document);
   if (is_lost) kind = DocumentKind::home_made;
 
-  Fragment fragment = kind == DocumentKind::home_made
-                          ? read_by_names(document, run, sources)
-                          : read_workload(kind, overridden(document, run.line.options), run, sources);
+  Fragment fragment = [&] {
+    if (kind == DocumentKind::home_made) return read_by_names(document, run, sources);
+    if (kind == DocumentKind::nemo_rl) return nemo_rl(document, run.line.options, sources);
+    return read_workload(kind, overridden(document, run.line.options), run, sources);
+  }();
   if (stands_in) doubt_stand_in(fragment, run.config, run.folder, *given);
   if (is_lost) {
     fragment.add_unread(run.config, std::string(shell::base_name(run.config.text)),
@@ -193,11 +201,14 @@ void add_accelerate(Fragments& parts, const Run& run, Sources& sources) {
 
 Fragments read_run(const Run& run, const Source* workload, Sources& sources) {
   Fragments parts{workload_of(run, workload, sources)};
+  const bool has_server = parts[0].processes.leave_out_rollouts;
+  if (has_server && run.server) read_vllm_server(parts[0], run.server);
   Processes from_outside = read_processes(parts[0], run);
   if (run.launcher.is("torchrun") || run.launcher.is("deepspeed") || run.submitter)
     std::swap(from_outside, parts[0].processes);
   add_accelerate(parts, run, sources);
   fill_in(parts[0].processes, from_outside);
+  parts[0].processes.leave_out_rollouts = has_server;
 
   const auto naming = std::ranges::find_if(
       parts, [](const Fragment& part) { return static_cast<bool>(part.deepspeed_path); });
@@ -219,7 +230,8 @@ Fragments read_run(const Run& run, const Source* workload, Sources& sources) {
     own.add_unread(run.submitter, std::string(shell::base_name(run.submitter.text)),
                    fmt::format("what {:.60} does with the command is not read", run.submitter.text),
                    Bears::on_ceiling);
-  if (run.program == Program::opaque && !run.name.key.empty() && own.notes.empty())
+  if (run.program == Program::opaque && !run.name.key.empty() && own.notes.empty() &&
+      !is_one_of(own.settings.text(Setting::framework).value_or(""), "verl nemo-rl"))
     own.notes.push_back(
         fmt::format("The flags of {:.60} are judged, and its code is not.", shell::base_name(run.name.text)));
   return parts;

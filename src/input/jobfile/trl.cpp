@@ -28,6 +28,13 @@ const Node& key_of_rollouts(const Node& document) {
   return usual || found == document.children.end() ? usual : *found;
 }
 
+// A program that names its rollouts in other words has another batch than TRL's too.
+bool speaks_as_trl(const Node& document) {
+  return std::ranges::any_of(document.children, [](const Node& key) {
+    return is_one_of(key.key, "num_generations max_completion_length reward_funcs use_vllm");
+  });
+}
+
 // The command decides. Without one, the keys have to give the task away.
 void read_task(Fragment& fragment, const Node& document, const Node& command) {
   const std::string_view task = task_named_by(command);
@@ -41,10 +48,20 @@ void read_task(Fragment& fragment, const Node& document, const Node& command) {
   if (teacher && parse_number(document["lmbda"].text) == 0 && !taken(document["seq_kd"]).is_set()) {
     fragment.state(Setting::task, "distill", document["lmbda"]);
     fragment.take(Setting::teacher, teacher);
-  } else if (is_one_of(task, "grpo ppo rloo kto gkd distill distillation online")) {
+  } else if (is_one_of(task, "grpo rloo") && (speaks_as_trl(document) || fragment.format != "gpucost")) {
+    const bool is_swift = fragment.format == "ms-swift";
+    read_grpo_keys(fragment, document, command,
+                   task == "rloo" ? GrpoDefaults{"2", "256", true} : GrpoDefaults{.reference = is_swift});
+  } else if (task.empty() && rollouts && !teacher && (speaks_as_trl(document) || &rollouts == &loss)) {
+    read_grpo_keys(fragment, document, rollouts);
+  } else if (is_one_of(task, "grpo ppo rloo")) {
+    fragment.add_gap(fmt::format("{} is read only in the terms of verl and NeMo RL, or of TRL's GRPO", task),
+                     command);
+  } else if (is_one_of(task, "kto gkd distill distillation online")) {
     fragment.add_gap(std::string(task) + " is not modelled", command);
   } else if (rollouts) {
-    fragment.add_gap("GRPO's rollouts (" + rollouts.key + ") are not modelled", rollouts);
+    fragment.add_gap(
+        "its rollouts (" + rollouts.key + ") are not in the terms of a trainer that gpucost reads", rollouts);
   } else if (teacher) {
     fragment.add_gap("a teacher of rows that the student generates is not modelled", teacher);
   } else if (is_one_of(task, "orpo simpo cpo") || (task.empty() && no_reference)) {
@@ -58,7 +75,8 @@ void read_task(Fragment& fragment, const Node& document, const Node& command) {
   }
   if (is_one_of(loss.text, "nll dft chunked_nll"))
     fragment.state(Setting::fused_loss, loss.is("chunked_nll") ? "true" : "false", loss);
-  fragment.name_unmodelled(document, "reward_model_path use_vllm desirable_weight");
+  fragment.name_unmodelled(document, "reward_model_path desirable_weight");
+  if (!document["use_vllm"].is_read) fragment.name_unmodelled(document, "use_vllm");
 }
 
 void read_peft(Fragment& fragment, const Node& document) {
@@ -86,7 +104,8 @@ void read_trl_datasets(Fragment& fragment, const Node& document) {
 // `trl` hands these to accelerate.
 void read_launch(Fragment& fragment, const Node& document) {
   fragment.accelerate_path = document["accelerate_config"];
-  fragment.processes = {.nodes = document["num_machines"], .total = document["num_processes"]};
+  fragment.processes.nodes = document["num_machines"];
+  fragment.processes.total = document["num_processes"];
   for (const char* key : {"accelerate_config", "num_machines", "num_processes"}) document[key].is_read = true;
   fragment.account(document["env"], "environment");
 }
@@ -120,13 +139,19 @@ void read_trl_keys(Fragment& fragment, const Node& document, const Node& command
   read_trainer_keys(fragment, document);
 }
 
+std::string_view schema_of_task(const Fragment& fragment) {
+  if (!fragment.settings.has(Setting::task)) return "";
+  return fragment.settings.text(Setting::task) == "grpo" ? "grpo" : "preference";
+}
+
 bool names_a_task(const Node& command) { return !task_named_by(command).empty(); }
 
 void default_to_trl(Fragment& fragment, const Node& document) {
   const Settings& settings = fragment.settings;
   const Node nothing;
-  fragment.read_keys(nothing, {{Setting::seq_len, "max_length", "1024"},
-                               {Setting::micro_batch, "per_device_train_batch_size", "8"},
+  if (schema_of_task(fragment) != "grpo")
+    fragment.read_keys(nothing, {{Setting::seq_len, "max_length", "1024"}});
+  fragment.read_keys(nothing, {{Setting::micro_batch, "per_device_train_batch_size", "8"},
                                {Setting::grad_accum, "gradient_accumulation_steps", "1"},
                                {Setting::packing, "packing", "false"},
                                {Setting::load_dtype, "dtype", "fp32"},
@@ -154,10 +179,8 @@ Fragment trl(const Node& document, const Node& command) {
   read_launch(fragment, document);
   read_trl_datasets(fragment, document);
   default_to_trl(fragment, document);
-  const Settings& settings = fragment.settings;
-  fragment.account(document,
-                   with_unused_adapters(fragment, settings.has(Setting::task) ? "trl preference transformers"
-                                                                              : "trl transformers"));
+  fragment.account(
+      document, with_unused_adapters(fragment, fmt::format("trl {} transformers", schema_of_task(fragment))));
   return fragment;
 }
 

@@ -104,6 +104,11 @@ void default_to_swift(Fragment& fragment) {
   fragment.default_to(Setting::recompute, "full");
   fragment.default_to(Setting::load_dtype, "16-bit");
   if (fragment.settings.has(Setting::method)) fragment.default_to(Setting::lora_rank, "8");
+  if (schema_of_task(fragment) != "grpo") return;
+  fragment.default_to(Setting::grad_accum, "1");
+  if (fragment.settings.kind(Setting::memory_share) == Origin::Kind::trainer_default)
+    fragment.settings.erase(Setting::memory_share);
+  fragment.default_to(Setting::memory_share, "0.9");
 }
 
 void apply_defaults(Fragment& fragment, const Node& flat, Defaults defaults) {
@@ -153,10 +158,9 @@ Fragment usual_names(const Node& values, const Node& overrides, const Node& comm
   fragment.processes.per_node = taken(flat["num_gpus"]);
   apply_defaults(fragment, flat, defaults);
 
-  const bool has_pairs = fragment.settings.has(Setting::task);
-  fragment.account(flat, with_unused_adapters(
-                             fragment, fmt::format("{} {} {}", usual_schemas, has_pairs ? "preference" : "",
-                                                   defaults == Defaults::swift ? "swift" : "")));
+  fragment.account(
+      flat, with_unused_adapters(fragment, fmt::format("{} {} {}", usual_schemas, schema_of_task(fragment),
+                                                       defaults == Defaults::swift ? "swift" : "")));
   return fragment;
 }
 

@@ -25,7 +25,8 @@ bool needs_no_argument(const SettingInfo& setting) {
          is_one_of(setting.name,
                    "params active_params images image_size tokens examples mean_len len_spread longest_len "
                    "data_error "
-                   "max_steps global_batch grad_accum framework software_year");
+                   "max_steps global_batch grad_accum framework software_year input_len output_len "
+                   "mini_batch count_updates");
 }
 
 class CommandWriter {
@@ -58,16 +59,18 @@ class CommandWriter {
 
  private:
   void require_a_way() const {
-    const bool needs_file = trainer_ != "trl" && std::ranges::count(rows_, "file", &Row::setting) > 0;
+    const bool needs_file = std::ranges::count(rows_, "file", &Row::setting) > 0 &&
+                            std::ranges::count(rows_, "data", &Row::setting) == 0;
     const bool is_files_own = source_.file && source_.file->says.chosen(Setting::framework) == trainer_;
     if (!source_.file && source_.settings.kind(Setting::model) == Origin::Kind::file)
       throw Problem("--emit",
                     "a command is written from flags, or over an Axolotl, LLaMA-Factory or TRL file",
                     "give that file, or your own --command");
     if (rows_.empty() || (source_.file ? !is_files_own : needs_file))
-      throw Problem("--emit", fmt::format("no command is known that runs this job under {}", trainer_),
-                    "name a --model and --framework trl, torchtitan or megatron; or give the trainer's own "
-                    "file, or --command");
+      throw Problem(
+          "--emit", fmt::format("no command is known that runs this job under {}", trainer_),
+          "name a --model and --framework trl, verl, torchtitan or megatron; or give the trainer's own "
+          "file, or --command");
   }
 
   // The plan's own choices come from the values, since the settings leave them open.
@@ -80,8 +83,8 @@ class CommandWriter {
                       !is_adapters(setting);
   }
   static bool is_layout(const SettingInfo& setting) {
-    return setting.group.starts_with("Layout") || setting.id == Setting::grad_accum ||
-           setting.id == Setting::steps;
+    return setting.group.starts_with("Layout") || setting.id == Setting::memory_share ||
+           setting.id == Setting::grad_accum || setting.id == Setting::steps;
   }
   static bool is_adapters(const SettingInfo& setting) { return setting.name.starts_with("lora_"); }
 

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <ranges>
+
 #include "gpucost/core/text.hpp"
 #include "gpucost/input/jobfile/megatron_shape.hpp"
 #include "gpucost/output/exact_settings.hpp"
@@ -109,6 +111,49 @@ void add_what_files_say(CommandValues& values, const CommandSource& source) {
   for (const char* settled : {"epochs", "max_examples"}) values.erase(settled);
 }
 
+// verl counts a mini-batch in prompts and a micro-batch in tokens, and TRL counts steps in updates.
+void add_rollout_values(CommandValues& values, const CommandSource& source) {
+  const Job& job = source.job;
+  const Rollouts& rollouts = job.rollouts.value();
+  const Layout& layout = source.plan.estimate.layout;
+  const int node = std::min(source.plan.machine.gpus_per_node(), source.plan.gpus());
+  const auto put_pool = [&](const std::string& name, int gpus) {
+    const int nodes = std::max(1, gpus / node);
+    put(values, name + "_nodes", nodes);
+    put(values, name + "_gpus_per_node", gpus / nodes);
+  };
+  put_pool("training", layout.gpus());
+  put_pool("rollout", layout.rollout.gpus);
+  put(values, "colocated", layout.rollout.gpus == 0);
+  values.try_emplace("async", "false");
+  values["max_output_len"] = number_text(std::floor(rollouts.cap));
+  values.try_emplace("max_input_len",
+                     source.file ? "" : number_text(job.lengths.limit - std::floor(rollouts.cap)));
+  if (values["max_input_len"].empty()) values.erase("max_input_len");
+  values.erase("seq_len");
+
+  const int sequences = job.global_batch * rollouts.per_prompt;
+  put(values, "whole_groups",
+      job.rows_per_update() % rollouts.per_prompt == 0 && sequences % job.rows_per_update() == 0);
+  put(values, "mini_prompts", job.rows_per_update() / rollouts.per_prompt);
+  put(values, "updates", sequences / job.rows_per_update());
+  put(values, "passes", layout.micro_batches(sequences));
+  values["batches"] = fmt::format("of {} in updates of {}", sequences, job.rows_per_update());
+  if (!source.file) values["rewards"] = "REPLACE-WITH-REWARD";
+  if (!source.file && values["framework"] == "verl") values["data"] = "REPLACE-WITH-PROMPTS.parquet";
+  values["micro_tokens"] =
+      number_text(std::ceil(job.lengths.unpadded_tokens(layout.micro_batch) / layout.cp));
+  values["rollout_replicas"] = number_text(1.0 * layout.rollout.gpus / layout.rollout.tp);
+  values["training_devices"] =
+      fmt::format("{}", fmt::join(std::views::iota(0, std::min(node, layout.gpus())), ","));
+  values["rollout_devices"] =
+      fmt::format("{}", fmt::join(std::views::iota(std::min(node, layout.gpus()), node), ","));
+  values["eager"] = engine_has_graphs(job) ? "false" : "true";
+  if (values["framework"] == "verl") values.try_emplace("park_states", "true");
+  if (values.contains("steps") && values["framework"] != "verl")
+    values["steps"] = number_text(std::ceil(job.steps().value() * job.updates_per_step()));
+}
+
 }  // namespace
 
 CommandValues command_values(const CommandSource& source) {
@@ -121,10 +166,10 @@ CommandValues command_values(const CommandSource& source) {
     if (exact.has(setting.id)) values[std::string(setting.name)] = plain_text(exact, setting);
   }
   const int nodes = plan.machine.nodes_for(plan.gpus());
-  put(values, "gpus", plan.gpus());
+  put(values, "gpus", layout.gpus());
   put(values, "nodes", nodes);
   put(values, "gpus_per_node", plan.gpus() / nodes);
-  put(values, "grad_accum", layout.micro_batches(job.global_batch));
+  put(values, "grad_accum", layout.micro_batches(job.rows_per_update()));
   put(values, "lora_alpha", 2 * job.lora.rank);
   values["micro_tokens"] = number_text(1.0 * layout.micro_batch * job.lengths.limit);
   values["step_tokens"] = number_text(1.0 * job.global_batch * job.lengths.limit);
@@ -140,6 +185,7 @@ CommandValues command_values(const CommandSource& source) {
   } else {
     add_what_files_say(values, source);
   }
+  if (job.rollouts) add_rollout_values(values, source);
   return values;
 }
 

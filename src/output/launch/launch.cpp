@@ -55,6 +55,8 @@ void add_notes_on_command(std::vector<std::string>& notes, Target target, const 
                     source.file->path));
   } else if (trainer == "trl") {
     notes.emplace_back("Add your learning rate. TRL loads every data file in a dataset's folder.");
+  } else if (trainer == "verl") {
+    notes.emplace_back("Add your learning rate and your reward. verl reads prompts from Parquet files.");
   } else {
     notes.push_back(
         fmt::format("Run it in a checkout of {}, with your own data, tokenizer and learning rate. It starts "

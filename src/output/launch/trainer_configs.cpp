@@ -58,16 +58,16 @@ std::string trainer_arguments(const Job& job, const Plan& plan) {
   const Layout& layout = plan.estimate.layout;
   return fmt::format(
       "--per_device_train_batch_size {} --gradient_accumulation_steps {} --gradient_checkpointing {}{}",
-      layout.micro_batch, layout.micro_batches(job.global_batch), layout.recompute != Recompute::none,
+      layout.micro_batch, layout.micro_batches(job.rows_per_update()), layout.recompute != Recompute::none,
       mixed_precision(plan) == "no" ? "" : fmt::format(" --{} true", mixed_precision(plan)));
 }
 
 std::string deepspeed_config(const Job& job, const Plan& plan) {
   const Layout& layout = plan.estimate.layout;
   Json config = deepspeed_beside_trainer(layout);
-  config.update({{"train_batch_size", job.global_batch},
+  config.update({{"train_batch_size", job.rows_per_update()},
                  {"train_micro_batch_size_per_gpu", layout.micro_batch},
-                 {"gradient_accumulation_steps", layout.micro_batches(job.global_batch)},
+                 {"gradient_accumulation_steps", layout.micro_batches(job.rows_per_update())},
                  {"bf16", {{"enabled", mixed_precision(plan) == "bf16"}}},
                  {"fp16", {{"enabled", mixed_precision(plan) == "fp16"}}}});
   return json_text(config);
@@ -92,7 +92,7 @@ std::string accelerate_config(const Job& job, const Plan& plan) {
     config["deepspeed_config"] = {
         {"zero_stage", layout.zero},
         {"deepspeed_multinode_launcher", "standard"},  // each machine starts its own processes
-        {"gradient_accumulation_steps", layout.micro_batches(job.global_batch)},
+        {"gradient_accumulation_steps", layout.micro_batches(job.rows_per_update())},
         {"offload_optimizer_device", layout.offload != Offload::none ? "cpu" : "none"},
         {"offload_param_device", layout.offload == Offload::all ? "cpu" : "none"}};
   } else if (layout.zero > 1) {

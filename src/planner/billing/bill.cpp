@@ -32,7 +32,10 @@ Hazard hazard_of(const Rental& rental, const BillingOptions& options, Seconds ch
 Payload payload_of(const Workload& workload) {
   return {.parameters = total_parameters(workload.model()),
           .trained_parameters = workload.trainable().parameters(workload.model()),
-          .compilation = workload.stack.compilation};
+          // A rollout engine compiles its kernels and captures its graphs as it starts.
+          .compilation = std::max(
+              workload.stack.compilation,
+              workload.sampling && workload.sampling->has_graphs ? Compilation::kernels : Compilation::none)};
 }
 
 Bill::Bill(const Payload& payload, const Rental& rental, const BillingOptions& options, Openness openness,

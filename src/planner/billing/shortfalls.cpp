@@ -21,7 +21,7 @@ Openness openness_of(const Evaluator& evaluator, int gpus) {
     choices += exists ? 1 : 0;
     open += exists && !is_pinned ? 1 : 0;
   };
-  count(true, pins.micro_batch.has_value());
+  count(true, pins.micro_batch || pins.micro_batch_tokens);
   count(true, pins.recompute.has_value());
   count(gpus > 1 && abilities.max_zero > 0, pins.zero.has_value());
   count(gpus > 1 && abilities.tensor_parallel, pins.tp || pins.pp);

@@ -1,6 +1,7 @@
 #include "gpucost/planner/search/best_layout.hpp"
 
 #include "gpucost/planner/search/layouts.hpp"
+#include "gpucost/planner/search/rollout_placements.hpp"
 
 namespace gpucost {
 namespace {
@@ -46,17 +47,24 @@ class LayoutSearch {
   [[nodiscard]] bool is_hopeless(Seconds bound) const { return bound > limit_ * bound_margin; }
 
   void run() {
-    for (Layout mesh : meshes(evaluator_, query_.cluster.gpus, query_.cluster.topology.domain())) {
-      mesh.offload = offload_;
-      visit_mesh(mesh);
-      if (is_done()) return;
+    const Topology& topology = query_.cluster.topology;
+    for (const RolloutPlacement placement : rollout_placements(evaluator_, topology, query_.cluster.gpus)) {
+      const int training = query_.cluster.gpus - placement.gpus;
+      if (prunes() && is_hopeless(evaluator_.least_step(topology, placement, training))) continue;
+      for (Layout mesh : meshes(evaluator_, training, topology.domain())) {
+        mesh.offload = offload_;
+        mesh.rollout = placement;
+        visit_mesh(mesh);
+        if (is_done()) return;
+      }
     }
   }
 
   void visit_mesh(Layout layout) {
     const Topology& topology = query_.cluster.topology;
     // Meshes that differ only in expert parallelism come together, and share these.
-    if (layout.dp != mesh_.dp || layout.tp != mesh_.tp || layout.pp != mesh_.pp || sizes_.empty()) {
+    if (layout.dp != mesh_.dp || layout.cp != mesh_.cp || layout.tp != mesh_.tp || layout.pp != mesh_.pp ||
+        sizes_.empty()) {
       mesh_ = layout;
       all_ways_ = shardings(evaluator_, layout, topology.domain());
       sizes_ = micro_batches(evaluator_.job(), layout);
@@ -116,10 +124,19 @@ class LayoutSearch {
   std::optional<Layout> best_;
 };
 
+std::vector<Layout> placed_meshes(Evaluator& evaluator, const Cluster& cluster) {
+  std::vector<Layout> all;
+  for (const RolloutPlacement placement : rollout_placements(evaluator, cluster.topology, cluster.gpus)) {
+    for (const Layout& mesh : meshes(evaluator, cluster.gpus - placement.gpus, cluster.topology.domain()))
+      all.emplace_back(mesh).rollout = placement;
+  }
+  return all;
+}
+
 std::optional<Layout> leanest_layout(Evaluator& evaluator, const Cluster& cluster) {
   std::optional<Layout> leanest;
   Bytes least;
-  for (Layout layout : meshes(evaluator, cluster.gpus, cluster.topology.domain())) {
+  for (Layout layout : placed_meshes(evaluator, cluster)) {
     layout.offload = evaluator.job().pins.offload.value_or(Offload::none);
     layout.micro_batch = micro_batches(evaluator.job(), layout).front();
     layout.vp = interleavings(evaluator, layout).front();
@@ -146,6 +163,10 @@ Bytes host_memory_needed(const Memory& memory, const Cluster& cluster) {
 
 bool fits_host(const Memory& memory, const Cluster& cluster) {
   return !cluster.host_memory || host_memory_needed(memory, cluster) <= *cluster.host_memory;
+}
+
+bool has_a_mesh(Evaluator& evaluator, const Cluster& cluster) {
+  return !placed_meshes(evaluator, cluster).empty();
 }
 
 std::optional<Layout> fastest_layout(Evaluator& evaluator, const LayoutQuery& query, SearchEffort& effort) {

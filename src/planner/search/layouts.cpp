@@ -1,5 +1,7 @@
 #include "gpucost/planner/search/layouts.hpp"
 
+#include "gpucost/planner/search/rollout_placements.hpp"
+
 #include <bit>
 #include <numeric>
 
@@ -71,7 +73,9 @@ std::vector<int> context_degrees(const Evaluator& evaluator, int gpus) {
   const Abilities& can = evaluator.abilities();
   const bool splits =
       can.context_parallel && (!can.context_needs_sharding || evaluator.job().pins.zero.value_or(3) == 3);
-  const int most = splits ? evaluator.job().lengths.limit / shortest_context_shard : 1;
+  // The Trainer splits rows as it loads them, which is before they are generated.
+  const bool splits_rollouts = !evaluator.job().rollouts || !can.context_needs_sharding;
+  const int most = splits && splits_rollouts ? evaluator.job().lengths.limit / shortest_context_shard : 1;
   return divisors(evaluator.job().pins.cp, gpus, most, is_power_of_two);
 }
 
@@ -90,7 +94,8 @@ std::vector<int> expert_degrees(const Evaluator& evaluator, int stage_gpus) {
 
 bool takes_batch(const Job& job, const Layout& mesh) {
   const Pins& pins = job.pins;
-  return job.global_batch % mesh.dp == 0 && job.global_batch / mesh.dp % pins.micro_batch.value_or(1) == 0 &&
+  return job.rows_per_update() % mesh.dp == 0 &&
+         job.rows_per_update() / mesh.dp % pins.micro_batch.value_or(1) == 0 &&
          (pins.zero == 0 || mesh.replicas() % pins.shard_size.value_or(1) == 0);
 }
 
@@ -141,8 +146,13 @@ std::vector<Layout> meshes(const Evaluator& evaluator, int gpus, int domain) {
 }
 
 std::vector<int> micro_batches(const Job& job, const Layout& mesh) {
-  return divisors(job.pins.micro_batch, job.global_batch / mesh.dp, largest_searched_micro_batch,
-                  [](int) { return true; });
+  std::vector<int> sizes = divisors(
+      job.pins.micro_batch, job.rows_per_update() / mesh.dp, largest_searched_micro_batch, [&](int size) {
+        return !job.pins.micro_batch_tokens ||
+               job.lengths.unpadded_tokens(size) <= 1.0 * *job.pins.micro_batch_tokens * mesh.cp;
+      });
+  if (job.pins.micro_batch_tokens && !sizes.empty()) sizes = {sizes.back()};
+  return sizes;
 }
 
 std::vector<int> interleavings(const Evaluator& evaluator, const Layout& mesh) {
@@ -165,7 +175,7 @@ std::vector<Recompute> recomputations(const Evaluator& evaluator) {
 }
 
 bool is_schedulable(const Job& job, const Layout& layout) {
-  return layout.vp == 1 || job.pins.vp || layout.micro_batches(job.global_batch) % layout.pp == 0;
+  return layout.vp == 1 || job.pins.vp || layout.micro_batches(job.rows_per_update()) % layout.pp == 0;
 }
 
 std::vector<Sharding> shardings(const Evaluator& evaluator, const Layout& mesh, int domain) {
@@ -192,14 +202,20 @@ std::vector<Sharding> shardings(const Evaluator& evaluator, const Layout& mesh, 
   return found;
 }
 
-refusal::NoLayout why_no_layout(const Evaluator& evaluator, int gpus) {
+refusal::NoLayout why_no_layout(const Evaluator& evaluator, int all_gpus) {
   using enum refusal::NoLayout::Rule;
   const Job& job = evaluator.job();
   const Pins& pins = job.pins;
   const int tp = pins.tp.value_or(1);
   const int pp = pins.pp.value_or(1);
   const int ep = pins.ep.value_or(1);
+  const int generating = pins.rollout_gpus.value_or(0);
+  const int gpus = generating < all_gpus ? all_gpus - generating : all_gpus;
   const auto broken = [&] {
+    if (generating >= all_gpus) return a_gpu_for_training;
+    if (job.rollouts &&
+        !is_rollout_degree(job, pins.rollout_tp.value_or(1), generating > 0 ? generating : gpus))
+      return rollout_tp_divides;
     if (std::fmod(gpus, pins.gpus_of_a_replica()) != 0) return degrees_divide_gpus;
     if (!splits_heads(evaluator, tp)) return tp_divides_heads;
     if (!has_layers_for(evaluator, pp, pins.vp.value_or(1))) return a_layer_for_each_stage;

@@ -13,7 +13,7 @@ int gpus_on(const Machine& machine, const HardwareChoice& choice, const Pins& pi
   if (choice.gpus) return *choice.gpus;
   const double gpus = choice.means_whole_nodes() && machine.partition == nullptr
                           ? 1.0 * choice.nodes.value_or(machine.limits().min_nodes) * machine.gpus_per_node()
-                          : std::max<double>(pins.gpus_of_a_replica(), pins.ep.value_or(1));
+                          : pins.fewest_gpus();
   return static_cast<int>(std::min<double>(gpus, most_gpus + 1));
 }
 

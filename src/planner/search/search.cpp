@@ -96,7 +96,7 @@ class Search {
     std::vector<int> found;
     const bool own = group.machines.front()->instance == nullptr;
     for (int gpus = 1; gpus < size; ++gpus) {
-      if (size % gpus == 0 && (own || cap < size || gpus == std::gcd(size, inquiry_.job.global_batch)))
+      if (size % gpus == 0 && (own || cap < size || gpus == std::gcd(size, inquiry_.job.rows_per_update())))
         found.push_back(gpus);
     }
     for (int nodes = 1; nodes * size <= cap; nodes = next_node_count(nodes)) found.push_back(nodes * size);

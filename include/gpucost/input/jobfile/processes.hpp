@@ -14,6 +14,6 @@ Processes read_processes(Fragment& fragment, const Run& run);
 
 // Gives the hardware's settings the number of GPUs that the processes use. What cannot be squared with them
 // goes into the fragment.
-void settle_gpus(Fragment& fragment, Settings& hardware, const Processes& processes);
+void settle_gpus(Fragment& fragment, Settings& hardware, const Processes& processes, double rollout_gpus);
 
 }  // namespace gpucost::formats

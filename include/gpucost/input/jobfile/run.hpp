@@ -10,12 +10,22 @@
 namespace gpucost::formats {
 
 // The program behind a training command. Any but a trainer's own is opaque.
-enum class Program : std::uint8_t { opaque, axolotl, llama_factory, trl, swift, swift_megatron, torchtitan };
+enum class Program : std::uint8_t {
+  opaque,
+  axolotl,
+  llama_factory,
+  trl,
+  swift,
+  swift_megatron,
+  torchtitan,
+  rollout_server
+};
 
 // The processes that a launcher starts.
 struct Processes {
-  Node per_node, nodes, total;  // each null if it is not said
-  bool join_nodes = false;      // something says where the other nodes are
+  Node per_node, nodes, total;      // each null if it is not said
+  bool join_nodes = false;          // something says where the other nodes are
+  bool leave_out_rollouts = false;  // a server generates, on GPUs beside these
 };
 
 // One start of a program that may train.
@@ -25,6 +35,7 @@ struct Run {
   CommandLine line;
   Node config;     // the path of the file that it reads; null if it names none
   Node submitter;  // a program of the user's own that is handed the command after --
+  Node server;     // the options of one that was started for its rollouts
   Node launcher;
   Node launcher_options;
   Processes processes;

@@ -18,6 +18,8 @@ enum class DocumentKind : std::uint8_t {
   axolotl,
   llama_factory,
   trl,
+  verl,
+  nemo_rl,
   python,
   home_made,
   accelerate,

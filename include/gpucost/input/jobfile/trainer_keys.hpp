@@ -41,6 +41,20 @@ std::string with_unused_adapters(const Fragment& fragment, std::string_view sche
 void read_trl_keys(Fragment& fragment, const Node& document, const Node& command);
 void default_to_trl(Fragment& fragment, const Node& document);
 
+struct GrpoDefaults {
+  std::string_view rollouts = "8";
+  std::string_view cap = "512";
+  bool reference = false;
+};
+// After the batch and the length are read. `evidence` is what gave the task away.
+void read_grpo_keys(Fragment& fragment, const Node& keys, const Node& evidence, GrpoDefaults usual = {});
+// The options of a server that generates for the trainer.
+void read_vllm_server(Fragment& fragment, const Node& options);
+void read_rollout_engine(Fragment& fragment, const Node& name);
+void read_eager(Fragment& fragment, const Node& eager);
+// The schema for the keys of the task that the fragment has; empty for the plain one.
+std::string_view schema_of_task(const Fragment& fragment);
+
 // Whether it has a word such as dpo or sft.
 bool names_a_task(const Node& command);
 

@@ -33,6 +33,9 @@ struct LayoutQuery {
   bool exhaustive = false;
 };
 
+// Whether the job's pins allow any layout there, fitting or not.
+bool has_a_mesh(Evaluator& evaluator, const Cluster& cluster);
+
 // The fastest layout that is likely to fit, with the pinned offload or none. The first found wins a tie.
 std::optional<Layout> fastest_layout(Evaluator& evaluator, const LayoutQuery& query, SearchEffort& effort);
 
