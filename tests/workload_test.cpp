@@ -65,6 +65,7 @@ TEST_CASE("a new trainer is one row: its engine decides where the master weights
 TEST_CASE("no trainer gets slower on the same GPU as its software gets newer") {
   for (const Trainer& trainer : trainers()) {
     Job job = job_for("qwen3-30b-a3b", trainer.name, 8);
+    job.software.fused_loss = false;  // a chunked loss gives up time for memory
     Seconds before = forever;
     for (job.software.year = 2021; job.software.year <= 2028; ++job.software.year) {
       CAPTURE(trainer.name, job.software.year);

@@ -14,7 +14,9 @@
 #include "gpucost/output/launch/launch.hpp"
 #include "gpucost/output/listings.hpp"
 #include "gpucost/output/pilot_report.hpp"
+#include "gpucost/output/project_report.hpp"
 #include "gpucost/output/refusals.hpp"
+#include "gpucost/output/track_report.hpp"
 #include "gpucost/output/training_reports.hpp"
 #include "gpucost/output/unknown_report.hpp"
 #include "gpucost/output/unread_report.hpp"
@@ -38,10 +40,17 @@ Outcome cannot_tell(const Output& output, const std::vector<Gap>& gaps) {
 }
 
 template <class Answer>
-Outcome show_training(const Output& output, const Answer& found, const Settings& settings,
-                      const JobEcho& echo, const std::function<Report(Room)>& report) {
+Outcome show_training(
+    const Output& output, const Answer& found, const Settings& settings, const JobEcho& echo,
+    const std::function<Report(Room)>& report,
+    const std::function<Json()>& more = [] { return Json::object(); }) {
   return output.show(found.verdict, {.report = [&](Room room) { return with_reading(report(room), echo); },
-                                     .json = [&] { return with_reading(answer_json(found, settings), echo); },
+                                     .json =
+                                         [&] {
+                                           Json json = with_reading(answer_json(found, settings), echo);
+                                           json.update(more());
+                                           return json;
+                                         },
                                      .rows = [&] { return answer_rows(found); }});
 }
 
@@ -95,13 +104,44 @@ Outcome show_estimate(const Output& output, const Reading& reading, Describe des
   if (!reading.query) return cannot_tell(output, reading.gaps);
   const auto found = ask<EstimateAnswer>(reading);
   const Settings settings = as_answered(reading.settings(found.alternative), found.request, found.plan);
-  return show_training(output, found, settings, reading.jobs.front(),
-                       [&](Room /*unused*/) { return describe(found, settings); });
+  return show_training(
+      output, found, settings, reading.jobs.front(),
+      [&](Room /*unused*/) { return describe(found, settings); },
+      [&] {
+        // A project of one job has a project's keys too.
+        return reading.is_project ? project_json({.jobs = {found},
+                                                  .cost = found.plan.cost,
+                                                  .gpu_time = gpu_time_of(found.plan),
+                                                  .has_every_cost = found.plan.is_priced()},
+                                                 reading)
+                                  : Json::object();
+      });
 }
 
 Outcome run_estimate(const Invocation& invocation) {
   const Output output(invocation);
-  return show_estimate(output, read_estimate(invocation, {}, output.shows_scaling()), estimate_report);
+  const Reading reading = read_estimates(invocation, output.shows_scaling());
+  if (!reading.query || std::holds_alternative<EstimateQuery>(*reading.query))
+    return show_estimate(output, reading, estimate_report);
+  const auto found = ask<ProjectAnswer>(reading);
+  return output.show(found.verdict,
+                     {.report = [&](Room room) { return project_report(found, reading, room); },
+                      .json = [&] { return project_json(found, reading); },
+                      .rows = [&] { return project_rows(found, reading); }});
+}
+
+Outcome run_track(const Invocation& invocation) {
+  const Output output(invocation);
+  const Reading reading = read_track(invocation);
+  if (!reading.query) return cannot_tell(output, reading.gaps);
+  const auto& query = std::get<TrackQuery>(*reading.query);
+  const auto found = ask<TrackAnswer>(reading);
+  const JobEcho& echo = reading.jobs.front();
+  return output.show(
+      found.verdict,
+      {.report = [&](Room /*unused*/) { return with_reading(track_report(query, found), echo); },
+       .json = [&] { return with_reading(track_json(query, found), echo); },
+       .rows = [&] { return Json::array({track_json(query, found)}); }});
 }
 
 Outcome run_memory(const Invocation& invocation) {
@@ -128,14 +168,32 @@ Outcome run_check(const Invocation& invocation) {
   return outcome;
 }
 
+// Asks as the user would next.
+std::optional<Plan> calibrated_plan(Arguments arguments, const std::string& path,
+                                    std::optional<double> logged_steps) {
+  arguments.flags.set(Setting::calibration, path);
+  const Reading reading = read_estimate(arguments, {.data = false}, false);
+  if (!reading.query) return std::nullopt;
+  const Plan plan = ask<EstimateAnswer>(reading).plan;
+  if (plan.is_timed()) return plan;
+  if (!logged_steps) return std::nullopt;
+  erase_amount(arguments.flags);
+  arguments.flags.erase(Setting::epochs);
+  arguments.flags.set(Setting::steps, fmt::format("{}", *logged_steps));
+  return calibrated_plan(arguments, path, std::nullopt);
+}
+
 Outcome run_calibrate(const Invocation& invocation) {
   const Output output(invocation);
   const Reading reading = read_pilot(invocation);
   if (!reading.query) return cannot_tell(output, reading.gaps);
   const auto found = ask<PilotAnswer>(reading);
   const std::string path = invocation.flags.text(Setting::output).value_or("gpucost-calibration.json");
-  const StoredRun run{
-      .answer = found, .reading = reading, .path = path, .pilots = add_to_calibration(path, found, reading)};
+  const StoredRun run{.answer = found,
+                      .reading = reading,
+                      .path = path,
+                      .pilots = add_to_calibration(path, found, reading),
+                      .calibrated = calibrated_plan(invocation, path, reading.logged_steps)};
   return output.show(Verdict::yes, {.report = [&](Room /*unused*/) { return pilot_report(run); },
                                     .json = [&] { return pilot_json(run); },
                                     .rows = [&] { return pilot_rows(run); }});
@@ -180,12 +238,14 @@ std::span<const Command> commands() {
        "--params 8e9 --tokens 2e9 --budget 5000", run_plan},
       {"compare", "[FILE...]", "The best plan for each combination; any flag takes a list",
        "--model llama-3-8b --tokens 2e8 --gpu H100,B200 --method lora,full", run_compare},
-      {"estimate", "[FILE...]", "Time and cost on given hardware, and where they go",
+      {"estimate", "[FILE...]", "Time and cost on given hardware, of one job or a whole project",
        "--model llama-3-8b --tokens 2e9 --gpu H100 --gpus 8", run_estimate},
       {"memory", "[FILE...]", "Whether a job fits, with what batch, and what to change if not",
        "--model llama-3-8b --method qlora --gpu L4", run_memory},
       {"check", "[FILE...]", "Whether a job, or a change to it, stays within budget; for CI",
        "axolotl.yml sky.yaml --tokens 4e8 --budget 500", run_check},
+      {"track", "LOG|- [FILE...]", "What a run under way has spent, and will take and cost",
+       "train.log --gpus 8 --price-per-gpu-hour 3 --budget 500", run_track},
       {"calibrate", "[FILE...]", "What your own short run says about the long one",
        "--model llama-3-8b --gpu H100 --gpus 8 --tokens-per-second 60k", run_calibrate},
       {"serve", "", "What hosting the trained model costs",

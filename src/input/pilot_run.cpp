@@ -3,9 +3,11 @@
 #include <cmath>
 
 #include "gpucost/core/table.hpp"
+#include "gpucost/input/log/console_log.hpp"
 #include "gpucost/input/read_request.hpp"
 #include "gpucost/input/reading.hpp"
 #include "gpucost/input/training_log.hpp"
+#include "gpucost/io/files.hpp"
 #include "gpucost/planner/machines.hpp"
 #include "gpucost/planner/search/named_hardware.hpp"
 
@@ -67,7 +69,22 @@ PilotQuery read_runs(const Settings& given, Reading& reading) {
     query.runs.push_back({read_request_on_named_hardware(used, reading.files), observed});
     echo.alternatives.push_back({.given = given, .used = std::move(used)});
   };
-  if (path) {
+  if (const auto run = path ? read_progress(*path) : std::nullopt) {
+    add_run(given, {});
+    PilotQuery::Run& timed = query.runs.back();
+    if (timed.request.batch != BatchOrigin::given)
+      throw given.problem(Setting::log, "it counts steps, and the size of one is not given",
+                          "give the job's files, or --global-batch and --seq-len");
+    const Job& job = timed.request.job;
+    const double logged_in_a_step =
+        given.on(Setting::count_updates).value_or(false) ? job.updates_per_step() : 1;
+    timed.observed.rate = job.tokens_per_step() / (logged_in_a_step * pace_of(*run).step);
+    reading.rate_method = "the log's steady steps";
+    reading.logged_steps = run->total_steps;
+  } else if (path) {
+    if (!path->ends_with(".json") && !trim(read_text(*path)).starts_with('{'))
+      throw given.problem(Setting::log, "it shows no training step with a time",
+                          "see docs/track.md for the formats, or give --tokens-per-second");
     Settings scratch = given;
     const Request whole = read_request_on_named_hardware(scratch, reading.files);
     const LoggedRun log = read_training_log(*path, whole.job, given.number(Setting::resumed_at_step));

@@ -151,7 +151,7 @@ bool is_project_file(const fs::path& path) {
 }  // namespace
 
 std::vector<JobSpec> read_jobs(const std::vector<std::string>& operands, const Settings& flags,
-                               bool is_check) {
+                               bool takes_all) {
   const std::vector<fs::path> files(operands.begin(), operands.end());
   if (std::ranges::any_of(files, is_project_file)) {
     if (files.size() > 1)
@@ -161,7 +161,7 @@ std::vector<JobSpec> read_jobs(const std::vector<std::string>& operands, const S
   if (!files.empty()) return chosen_among(merge_files(files, flags), flags);
   const bool flags_name_a_job =
       flags.has(Setting::model) || flags.has(Setting::params) || flags.has(Setting::time_limit);
-  if (flags.has(Setting::job) || (is_check && !flags_name_a_job)) {
+  if (flags.has(Setting::job) || (takes_all && !flags_name_a_job)) {
     if (!fs::exists(project_file_name)) {
       throw Problem(std::string(project_file_name), "there is none in this folder",
                     "give the job's files or flags, or write one as docs/ci.md shows");

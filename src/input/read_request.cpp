@@ -50,17 +50,6 @@ OwnCluster read_own_cluster(const Settings& settings) {
           .gpu_memory = with_unit(settings.number(Setting::gpu_memory_gib), GiB)};
 }
 
-Goal read_goal(Settings& settings) {
-  Goal goal{.budget = settings.money(Setting::budget),
-            .deadline = settings.duration(Setting::deadline),
-            .confidence = settings.number(Setting::confidence).value(),
-            .hour_value = settings.money(Setting::hour_value).value() / hour};
-  if (goal.deadline == Seconds{})
-    throw settings.problem(Setting::deadline, "it is zero", "give a time such as 36h");
-  if (goal.budget || goal.deadline) settings.assume_default(Setting::confidence);
-  return goal;
-}
-
 BillingOptions read_billing(const Settings& settings) {
   constexpr double next_to_never = 1e-12;
   BillingOptions options{.startup = settings.duration(Setting::startup),
@@ -135,6 +124,23 @@ void derive_global_batch(Settings& settings, const HardwareChoice& hardware, con
 }
 
 }  // namespace
+
+Goal read_goal(Settings& settings) {
+  Goal goal{.budget = settings.money(Setting::budget),
+            .deadline = settings.duration(Setting::deadline),
+            .confidence = settings.number(Setting::confidence).value(),
+            .hour_value = settings.money(Setting::hour_value).value() / hour};
+  if (goal.deadline == Seconds{})
+    throw settings.problem(Setting::deadline, "it is zero", "give a time such as 36h");
+  if (goal.budget || goal.deadline) settings.assume_default(Setting::confidence);
+  return goal;
+}
+
+Repeats read_repeats(const Settings& settings) {
+  const int runs = settings.whole(Setting::repeats).value();
+  return {.runs = 1.0 * runs,
+          .rounds = std::ceil(1.0 * runs / settings.whole(Setting::parallel).value_or(runs))};
+}
 
 PriceTerms read_price_terms(const Settings& settings, PriceChoice choice) {
   const auto regions = settings.list(Setting::region);

@@ -52,37 +52,92 @@ std::vector<Request> read_alternatives(const JobSpec& job, Reading& reading, Rea
   return requests;
 }
 
+// A search is for one run, with its part of the budget and of the time.
 Request read_whole_request(Settings& settings, StoredFiles& files) {
   Request request = read_request(settings, files);
   require_tokens(request.job);
+  const Repeats repeats = read_repeats(settings);
+  Goal& goal = request.goal;
+  request.shared_by = repeats;
+  if (goal.budget) goal.budget = *goal.budget / repeats.runs;
+  if (goal.deadline) goal.deadline = *goal.deadline / repeats.rounds;
   return request;
 }
 
-}  // namespace
+// Adds what the job's other files say, and returns whatever still stands in the way of an estimate.
+std::vector<Gap> complete(JobSpec& job, const Arguments& arguments, Needs needs, StoredFiles& files) {
+  settle_unread(job, files);
+  apply_datasets(job, files, false, arguments.progress);
+  if (job.where.empty()) return {};
+  if (!job.has_accelerator)
+    throw Problem(job.where, "this job has no accelerator", "add --gpu or --instance");
+  std::erase_if(job.gaps, [](const Gap& gap) { return gap.blocks == Gap::Blocks::time_limit; });
+  if (!needs.data) leave_amount_open(job);
+  return all_gaps(job.gaps, job.alternatives.front(), needs, files);
+}
 
-JobSpec read_one_job(const Arguments& arguments, Needs needs, Reading& reading) {
+JobSpec the_one_job(std::vector<JobSpec> jobs, const Arguments& arguments, Needs needs, Reading& reading) {
   reading.flags = arguments.flags;
-  std::vector<JobSpec> jobs = read_jobs(arguments.operands, arguments.flags, false);
   if (jobs.size() > 1) std::erase_if(jobs, [](const JobSpec& job) { return !job.has_accelerator; });
   if (jobs.size() > 1 && !needs.data) keep_first_for_memory(jobs);
   if (jobs.size() != 1) {
     throw Problem(arguments.operands.empty() ? "--job" : arguments.operands[0],
                   fmt::format("this takes one job with an accelerator, and there are {}", jobs.size()),
-                  "choose one with --job, by its name or number, or use `gpucost check` for their sum");
+                  "choose one with --job, by its name or number, or use `gpucost estimate` for their sum");
   }
   JobSpec job = std::move(jobs[0]);
   if (job.is_endpoint)
     throw Problem(job.where, "this is an endpoint, not a training job",
                   "use `gpucost check` or `gpucost serve`");
-  settle_unread(job, reading.files);
-  apply_datasets(job, reading.files, false, arguments.progress);
-  if (job.where.empty()) return job;
-  if (!job.has_accelerator)
-    throw Problem(job.where, "this job has no accelerator", "add --gpu or --instance");
-  std::erase_if(job.gaps, [](const Gap& gap) { return gap.blocks == Gap::Blocks::time_limit; });
-  if (!needs.data) leave_amount_open(job);
-  reading.gaps = all_gaps(job.gaps, job.alternatives.front(), needs, reading.files);
+  reading.gaps = complete(job, arguments, needs, reading.files);
   return job;
+}
+
+EstimateQuery estimate_query(const JobSpec& job, Needs needs, Reading& reading) {
+  return {.alternatives = read_alternatives(job, reading, [&](Settings& settings) {
+            Request request = read_request_on_named_hardware(settings, reading.files);
+            if (needs.data || request.goal.budget || request.goal.deadline) require_tokens(request.job);
+            request.repeats = read_repeats(settings);
+            return request;
+          })};
+}
+
+Reading read_one_estimate(std::vector<JobSpec> jobs, const Arguments& arguments, Needs needs,
+                          bool with_scaling) {
+  Reading reading;
+  const JobSpec job = the_one_job(std::move(jobs), arguments, needs, reading);
+  if (!reading.gaps.empty()) return reading;
+  EstimateQuery query = estimate_query(job, needs, reading);
+  query.with_scaling = with_scaling;
+  reading.query = std::move(query);
+  return reading;
+}
+
+bool trains(const JobSpec& job) { return job.has_accelerator && !job.is_endpoint; }
+
+Reading read_all_estimates(std::vector<JobSpec> jobs, const Arguments& arguments) {
+  Reading reading;
+  reading.flags = arguments.flags;
+  ProjectQuery query{.budget = arguments.flags.money(Setting::budget),
+                     .confidence = arguments.flags.number(Setting::confidence).value()};
+  for (JobSpec& job : jobs) {
+    if (!trains(job)) {
+      reading.left_out.push_back(job.name);
+    } else if (auto gaps = complete(job, arguments, {}, reading.files); gaps.empty()) {
+      query.jobs.emplace_back(estimate_query(job, {}, reading)).with_headroom = false;
+    } else {
+      query.jobs.emplace_back();
+      reading.jobs.emplace_back(echo_of(job)).alternatives.push_back({.gaps = std::move(gaps)});
+    }
+  }
+  reading.query = std::move(query);
+  return reading;
+}
+
+}  // namespace
+
+JobSpec read_one_job(const Arguments& arguments, Needs needs, Reading& reading) {
+  return the_one_job(read_jobs(arguments.operands, arguments.flags, false), arguments, needs, reading);
 }
 
 Reading read_plan(const Arguments& arguments, bool with_scaling) {
@@ -132,16 +187,20 @@ Reading read_comparison(const Arguments& arguments) {
 }
 
 Reading read_estimate(const Arguments& arguments, Needs needs, bool with_scaling) {
-  Reading reading;
-  const JobSpec job = read_one_job(arguments, needs, reading);
-  if (!reading.gaps.empty()) return reading;
-  const auto read = [&](Settings& settings) {
-    Request request = read_request_on_named_hardware(settings, reading.files);
-    if (needs.data || request.goal.budget || request.goal.deadline) require_tokens(request.job);
-    return request;
-  };
-  reading.query =
-      EstimateQuery{.alternatives = read_alternatives(job, reading, read), .with_scaling = with_scaling};
+  return read_one_estimate(read_jobs(arguments.operands, arguments.flags, false), arguments, needs,
+                           with_scaling);
+}
+
+Reading read_estimates(const Arguments& arguments, bool with_scaling) {
+  std::vector<JobSpec> jobs =
+      read_jobs(arguments.operands, arguments.flags, std::filesystem::exists(project_file_name));
+
+  const bool is_project = !jobs.empty() && !jobs.front().group.empty() && !arguments.flags.has(Setting::job);
+  const auto training = std::ranges::count_if(jobs, trains);
+  const bool is_several = training > 1 || (training == 1 && std::ranges::any_of(jobs, &JobSpec::is_endpoint));
+  Reading reading = is_several ? read_all_estimates(std::move(jobs), arguments)
+                               : read_one_estimate(std::move(jobs), arguments, {}, with_scaling);
+  reading.is_project = is_project;
   return reading;
 }
 

@@ -31,7 +31,7 @@ bool SettingInfo::applies_to(std::string_view command) const {
   if (command == "compare")
     return applies_to("plan") && group != "Launch file" && id != Setting::scaling &&
            id != Setting::time_limit;
-  const bool trains = contains("plan estimate memory check calibrate", command);
+  const bool trains = contains("plan estimate memory check calibrate track", command);
   return contains(commands, command) || (trains && contains(commands, "train"));
 }
 

@@ -91,6 +91,12 @@ struct CaveatWords {
     return "No measured run has a base in this format or --trained-layers. A pilot would check "
            "this.";
   }
+  std::string operator()(caveat::OneOfSeveralRuns several) const {
+    return fmt::format(
+        "This is one of the job's {}, with its part of any budget and deadline. `gpucost estimate` adds them "
+        "up.",
+        counted(several.runs, "run"));
+  }
   std::string operator()(caveat::UncheckedRollouts /*unused*/) const {
     return "No measurement checks the memory of an engine beside a trainer. Rewards are taken to be quick "
            "rules: reward models, tools and long validations are not priced.";

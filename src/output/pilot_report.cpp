@@ -69,6 +69,13 @@ Report pilot_report(const StoredRun& run) {
                        readable(of_kind(each.plan.estimate.memory, each.memory_kind)))});
     }
   }
+  if (const auto& plan = run.calibrated) {
+    facts.push_back({"New time", fmt::format("{} ({}) for the whole job", readable(plan->time.expected),
+                                             low_to_high(plan->time))});
+    if (plan->is_priced())
+      facts.push_back({"New cost", fmt::format("{} ({}) on {}", readable(plan->cost.expected),
+                                               low_to_high(plan->cost), seller_of(plan->machine))});
+  }
   facts.push_back({"Wrote", fmt::format("{}, now with {}. Use it with --calibration {}", run.path,
                                         counted(static_cast<double>(run.pilots), "pilot"), run.path)});
   report.add("", facts);
@@ -94,6 +101,7 @@ Json pilot_json(const StoredRun& run) {
           {"job", job_json(first.request.job, &first.plan)},
           {"assumptions", assumptions_json(pilot_assumptions(run))},
           {"plan", plan_json(first.plan)},
+          {"calibrated_plan", run.calibrated ? plan_json(*run.calibrated) : Json()},
           {"notes", pilot_notes(run)}};
 }
 

@@ -142,6 +142,7 @@ Json rental_json(const Machine& machine, int gpus, int nodes, std::optional<Pric
 Json plan_json(const Plan& plan) {
   const Memory& memory = plan.estimate.memory;
   Json json = rental_json(plan.machine, plan.gpus(), plan.nodes(), plan.machine.price_of(plan.gpus()));
+  json["repeats"] = count_json(plan.repeats.runs);
   json["layout"] = layout_json(plan);
   json["tokens_per_second"] = in_unit(plan.rate, token / second);
   json["seconds_per_step"] = in_unit(plan.step, second);

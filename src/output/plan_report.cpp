@@ -103,12 +103,14 @@ std::string why_no_plan(const PlanAnswer& answer) {
   }
   const auto& dearer = answer.with_more_budget;
   const auto& slower = answer.with_more_time;
-  const std::string budget = dearer ? as_flag(Setting::budget, as_flag_value(dearer->judged_cost)) : "";
+  const std::string budget =
+      dearer ? as_flag(Setting::budget, as_flag_value(request.shared_by.runs * dearer->judged_cost)) : "";
   const bool is_capped =
       request.goal.longest && *request.goal.longest < request.goal.deadline.value_or(forever);
-  const std::string deadline = slower ? as_flag(is_capped ? Setting::time_limit : Setting::deadline,
-                                                as_flag_value(slower->judged_time))
-                                      : "";
+  const std::string deadline =
+      slower ? as_flag(is_capped ? Setting::time_limit : Setting::deadline,
+                       as_flag_value((is_capped ? 1 : request.shared_by.rounds) * slower->judged_time))
+             : "";
   std::string limits = request.goal.budget ? readable(*request.goal.budget) : "";
   if (const auto& time = is_capped ? request.goal.longest : request.goal.deadline)
     limits += (limits.empty() ? "" : " and ") + std::string(is_capped ? "the platform's limit of " : "") +

@@ -162,6 +162,9 @@ Facts plan_facts(const Request& request, const Plan& plan, const Outlook& outloo
   const Memory& memory = plan.estimate.memory;
   Facts facts{{"Rent", rental_text(plan.machine, plan.nodes(), plan.machine.price_of(plan.gpus()))}};
   if (plan.is_timed()) add_time_and_cost(facts, request.goal, plan, outlook);
+  if (const auto [runs, rounds] = plan.repeats; runs > 1)
+    facts.push_back({"Runs", fmt::format("{}, {}; the time and the cost are of all", with_commas(runs),
+                                         rounds > 1 ? "in " + counted(rounds, "round") : "at once")});
   facts.push_back({"Job", job_text(request.job)});
   facts.push_back({"Batch", batch_text(request.job, layout)});
   facts.push_back({"Layout", fmt::format("{}; {}", plan.software.trainer->name, layout_text(layout))});

@@ -93,6 +93,7 @@ void add_job_caveats(Caveats& caveats, const Job& job, const Plan& plan) {
 
 void add_plan_caveats(Caveats& caveats, const Inquiry& inquiry, const Plan& plan, const Outlook& outlook) {
   add_price_caveats(caveats, plan.machine, inquiry.grounds.today);
+  if (inquiry.shared_by.runs > 1) caveats.emplace_back(caveat::OneOfSeveralRuns{inquiry.shared_by.runs});
   offer_async(caveats, inquiry, plan);
   add_job_caveats(caveats, inquiry.job, plan);
   if (const auto pilots = inquiry.grounds.pilots; !pilots.empty())

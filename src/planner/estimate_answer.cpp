@@ -61,6 +61,7 @@ OrRefused<EstimateAnswer> answer_to(const EstimateQuery& query, const Knowledge&
   const Plan& plan = answer.plan;
   const Inquiry inquiry{answer.request, knowledge[answer.request.tables], {plan.machine}};
   answer.verdict = verdict_on(plan, inquiry.goal);
+  if (!query.with_headroom) return std::move(answer);
   answer.headroom = headroom_of(inquiry, plan);
   answer.nearest_run = &nearest_run(likeness_of(inquiry.job, plan.machine.hardware.accelerator), plan.gpus());
   if (query.with_scaling) answer.scaling = scaling_of(inquiry, plan);

@@ -20,7 +20,7 @@ std::optional<SpotComparison> compare_spot(const Inquiry& inquiry, const Plan& p
     BillingOptions options = inquiry.billing;
     options.time_between_reclaims = hour / reclaims;
     const Bill bill(payload, plan.bill.rental(), options, openness_of(evaluator, plan.gpus()));
-    return bill.cost(bill.timeline(plan.training).total()) < on_demand.cost.expected;
+    return plan.repeats.runs * bill.cost(bill.timeline(plan.training).total()) < on_demand.cost.expected;
   });
   return SpotComparison{on_demand, rate};
 }
@@ -33,10 +33,12 @@ Outlook outlook_of(const Inquiry& inquiry, const Plan& plan) {
   const auto chance = [&](Seconds limit) {
     return chance_within(plan.bill, plan.training, plan.spread, limit);
   };
-  if (inquiry.goal.deadline) outlook.chance_within_deadline = chance(*inquiry.goal.deadline);
+  if (inquiry.goal.deadline)
+    outlook.chance_within_deadline = chance(*inquiry.goal.deadline / plan.repeats.rounds);
   if (!plan.machine.offer) return outlook;
   if (inquiry.goal.budget)
-    outlook.chance_within_budget = chance(plan.bill.affordable_time(*inquiry.goal.budget));
+    outlook.chance_within_budget =
+        chance(plan.bill.affordable_time(*inquiry.goal.budget / plan.repeats.runs));
   outlook.spot = compare_spot(inquiry, plan);
   const Rental& rental = plan.bill.rental();
   if (rental.pricing == Pricing::reserved_1y) outlook.commitment = rental.price * 12 * month;

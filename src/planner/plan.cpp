@@ -54,10 +54,13 @@ Plan make_plan(const Request& request, Evaluator& evaluator, const Machine& mach
   const Bill& bill = plan.bill;
   plan.training = *tokens / rate;
   const auto time_at = [&](double quantile) { return bill.wall_time(plan.training, spread, quantile); };
-  plan.time = {time_at(low), bill.timeline(plan.training).total(), time_at(high)};
-  plan.cost = {bill.cost(plan.time.low), bill.cost(plan.time.expected), bill.cost(plan.time.high)};
-  plan.judged_time = request.goal.confidence == high ? plan.time.high : time_at(request.goal.confidence);
-  plan.judged_cost = bill.cost(plan.judged_time);
+  const Range<Seconds> once{time_at(low), bill.timeline(plan.training).total(), time_at(high)};
+  const Seconds judged = request.goal.confidence == high ? once.high : time_at(request.goal.confidence);
+  const auto [runs, rounds] = plan.repeats = request.repeats;
+  plan.time = {rounds * once.low, rounds * once.expected, rounds * once.high};
+  plan.cost = {runs * bill.cost(once.low), runs * bill.cost(once.expected), runs * bill.cost(once.high)};
+  plan.judged_time = rounds * judged;
+  plan.judged_cost = runs * bill.cost(judged);
   return plan;
 }
 

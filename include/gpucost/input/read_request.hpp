@@ -20,6 +20,9 @@ HardwareChoice read_hardware(Settings& settings, const Catalog& catalog,
                              PriceChoice choice = PriceChoice::cheapest);
 Request read_request(Settings& settings, StoredFiles& files, PriceChoice choice = PriceChoice::cheapest);
 
+Goal read_goal(Settings& settings);
+Repeats read_repeats(const Settings& settings);
+
 // For the commands that do not search the whole catalog.
 Request read_request_on_named_hardware(Settings& settings, StoredFiles& files);
 

@@ -53,6 +53,7 @@ struct JobPair {
 // A query, with all that is needed to answer it and to show the answer in the user's own terms.
 struct Reading {
   StoredFiles files;
+  bool is_project = false;     // a whole gpucost.yaml
   std::optional<Query> query;  // absent if there are gaps
   std::vector<Gap> gaps;       // that leave a command about one job with nothing to ask
   Settings flags;
@@ -62,6 +63,8 @@ struct Reading {
   std::vector<Setting> compared;            // by `compare`
   std::vector<Settings> combinations;       // the flags of each of its rows
   std::optional<TrainerFile> trainer_file;  // under --emit
+  std::optional<double> logged_steps;       // the whole run's, by a pilot's log
+  std::vector<std::string> left_out;        // the jobs of a project that train nothing
   std::string rate_method;                  // how a pilot's log gave its rate
 
   // Of a command about one job.
@@ -73,6 +76,9 @@ struct Reading {
 Reading read_plan(const Arguments& arguments, bool with_scaling);
 Reading read_comparison(const Arguments& arguments);
 Reading read_estimate(const Arguments& arguments, Needs needs, bool with_scaling);
+// Of one job, or of all that the files or a project hold.
+Reading read_estimates(const Arguments& arguments, bool with_scaling);
+Reading read_track(const Arguments& arguments);
 Reading read_gate(const Arguments& arguments);
 Reading read_pilot(const Arguments& arguments);
 Reading read_hosting(const Arguments& arguments);

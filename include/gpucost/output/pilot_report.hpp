@@ -11,7 +11,8 @@ struct StoredRun {
   const PilotAnswer& answer;
   const Reading& reading;
   std::string path;
-  std::size_t pilots = 0;  // that the file now holds
+  std::size_t pilots = 0;          // that the file now holds
+  std::optional<Plan> calibrated;  // the whole job by them, where its amount is known
 };
 
 Report pilot_report(const StoredRun& run);

@@ -80,6 +80,9 @@ struct FewestGpus {
   int count = 0;
 };
 struct UnmeasuredRecipe {};
+struct OneOfSeveralRuns {
+  double runs = 1;
+};
 struct UncheckedRollouts {};
 struct GuessedCompletions {
   double cap = 0;
@@ -128,10 +131,10 @@ using Caveat =
                  caveat::ThinEvidence, caveat::UnmeasuredArchitecture, caveat::PastContext, caveat::IdleGpus,
                  caveat::MinimumTerm, caveat::WholeDays, caveat::Commitment, caveat::NeedsCheckpoints,
                  caveat::UnpricedItems, caveat::Calibrated, caveat::FewestGpus, caveat::UnmeasuredRecipe,
-                 caveat::UncheckedRollouts, caveat::GuessedCompletions, caveat::AsyncIsFaster, caveat::Tie,
-                 caveat::CapHoldsBack, caveat::BatchHoldsBack, caveat::SoonerForLess,
-                 caveat::UnmeasuredServing, caveat::WidenedWeights, caveat::EvenArrivals,
-                 caveat::HoldsPartitions>;
+                 caveat::OneOfSeveralRuns, caveat::UncheckedRollouts, caveat::GuessedCompletions,
+                 caveat::AsyncIsFaster, caveat::Tie, caveat::CapHoldsBack, caveat::BatchHoldsBack,
+                 caveat::SoonerForLess, caveat::UnmeasuredServing, caveat::WidenedWeights,
+                 caveat::EvenArrivals, caveat::HoldsPartitions>;
 using Caveats = std::vector<Caveat>;
 
 void add_price_caveats(Caveats& caveats, const Machine& machine, std::chrono::sys_days today);

@@ -22,6 +22,7 @@ OrRefused<Forecast> forecast_of(const Request& request, const Grounds& grounds);
 struct EstimateQuery {
   std::vector<Request> alternatives;  // more than one where a file allows several kinds of hardware
   bool with_scaling = false;
+  bool with_headroom = true;  // and the nearest run
 };
 
 struct EstimateAnswer : Forecast {

@@ -23,6 +23,7 @@ struct Plan {
 
   // The rest need a token count. Unpriced hardware is ranked as if a GPU-hour cost a dollar, and shown no
   // cost.
+  Repeats repeats;  // which the times and costs count, and `training` and the bill do not
   Seconds training;
   Range<Seconds> time;
   Range<Dollars> cost;

@@ -31,6 +31,12 @@ inline constexpr Seconds patience = 30 * day;
 // A global batch that is our own default may be raised until the GPUs can share it.
 enum class BatchOrigin : std::uint8_t { given, ours, raised };
 
+// How often a job runs, and in how many rounds one after another.
+struct Repeats {
+  double runs = 1;
+  double rounds = 1;
+};
+
 // A question about one training job.
 struct Request {
   TableChoice tables;
@@ -40,6 +46,8 @@ struct Request {
   std::optional<int> max_gpus;
   Goal goal;
   BillingOptions billing;
+  Repeats repeats;    // only on named hardware; a search is for one run
+  Repeats shared_by;  // where a search has one run's part of their budget and deadline
   bool exhaustive = false;
   bool may_add_gpus = false;  // its files give no count, so it runs on the fewest that it fits on
   bool batch_is_per_gpu = false;

@@ -15,7 +15,11 @@ std::vector<BillLine> bill_lines(const Plan& plan) {
   for (const Period period : Timeline::parts())
     lines.push_back({name_of(period), timeline[period].in(hour), "h", hourly});
   const Cloud* cloud = bill.rental().cloud;
-  if (cloud == nullptr) return lines;
+  const auto of_all_runs = [&] {
+    for (BillLine& line : lines) line.quantity *= plan.repeats.runs;
+    return lines;
+  };
+  if (cloud == nullptr) return of_all_runs();
 
   lines.push_back(
       {"billing_minimum", (billed_time(bill.rental(), wall_time) - wall_time).in(hour), "h", hourly});
@@ -25,7 +29,7 @@ std::vector<BillLine> bill_lines(const Plan& plan) {
   };
   add_storage("disk", bill.disk(), cloud->disk);
   add_storage("checkpoint_storage", bill.stored(), cloud->storage);
-  return lines;
+  return of_all_runs();
 }
 
 }  // namespace gpucost
