@@ -5,9 +5,11 @@ option(GPUCOST_TESTS "Build the tests and the developers' tools" OFF)
 option(GPUCOST_WERROR "Treat warnings as errors" OFF)
 option(GPUCOST_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(GPUCOST_FUZZ "Build the libFuzzer targets; needs Clang and GPUCOST_SANITIZE" OFF)
+include(CheckLinkerFlag)
 include(CMakeDependentOption)
+check_linker_flag(CXX "-static;-lz" GPUCOST_HAS_ARCHIVES)
 cmake_dependent_option(GPUCOST_STATIC "Link statically, which halves the time of an estimate" ON
-                       "CMAKE_SYSTEM_NAME STREQUAL Linux;NOT GPUCOST_SANITIZE" OFF)
+                       "CMAKE_SYSTEM_NAME STREQUAL Linux;GPUCOST_HAS_ARCHIVES;NOT GPUCOST_SANITIZE" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -79,7 +81,9 @@ if(GPUCOST_STATIC)
   target_link_options(gpucost PRIVATE -static)
 endif()
 
-if(NOT GPUCOST_SANITIZE)
+if(SKBUILD)
+  install(TARGETS gpucost DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT program)
+elseif(NOT GPUCOST_SANITIZE)
   include(cmake/Install.cmake)
 endif()
 

@@ -52,6 +52,11 @@ Seconds Route::all_reduce(Bytes bytes, double calls) const {
   return 2 * (calls * latency + all_gather(bytes, 0));
 }
 
+// At best each node first adds up its own members' parts, at no cost.
+Seconds Route::least_all_reduce(Bytes bytes) const {
+  return nodes_ > 1 ? 2 * (nodes_ - 1) / nodes_ * bytes / (neighbours_ * network_) : Seconds{};
+}
+
 Seconds Route::all_to_all(Bytes bytes, double calls, double copies) const {
   const Seconds latency = (neighbours_ - 1) * inside_hop_ + (nodes_ - 1) * network_hop_;
   const Seconds inside = (neighbours_ - 1) / size_ * bytes / inside_;

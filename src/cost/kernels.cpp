@@ -84,7 +84,8 @@ class BlockTimer {
 
   // `elements` is the size of the tensor that the kernels pass over.
   void add_traffic(double elements, EachWay bytes, double scale = 1) {
-    const Seconds each_byte = scale * device_.traffic(elements * byte, elements * setup_.element());
+    const Seconds each_byte =
+        scale * device_.traffic(elements * byte, elements * setup_.element() / batch_.parts);
     forward_.elementwise += bytes.forward * each_byte;
     backward_.elementwise += bytes.backward * each_byte;
   }
@@ -280,8 +281,8 @@ class BlockTimer {
     const Seconds products = device_.arithmetic(
         2 * scores * (padded_head(attention.key_dim) + padded_head(attention.value_dim)) * flop);
     const double unaligned = std::fmod(attention.key_dim, 8) != 0 ? 1 + k_[matmul_unaligned] : 1;
-    const Seconds passes =
-        device_.traffic(unaligned * per_score * widening_ * scores * byte, scores * setup_.element());
+    const Seconds passes = device_.traffic(unaligned * per_score * widening_ * scores * byte,
+                                           scores * setup_.element() / batch_.parts);
     forward_.attention += products + passes;
     backward_.attention += 2 * products + backward_traffic * passes;
     add_launches(eager_attention_launches);

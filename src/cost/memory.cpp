@@ -262,10 +262,10 @@ Memory peak_memory(const Setup& setup, const Layout& layout, const Weights& weig
   return memory;
 }
 
-// A pipeline's first stage holds a micro-batch for each stage, or else the replica's whole batch.
+// Of the fullest stage, like the states.
 Bytes least_activations(const Setup& setup, const Layout& layout, const Activations& activations) {
-  const double held = std::min(layout.pp, setup.micro_batches(layout));
-  return held * stages_of(setup.layers, layout.pp).first.share *
+  const double held = std::clamp(layout.pp - 1, 1, setup.micro_batches(layout));
+  return held * stages_of(setup.layers, layout.pp).fullest.share *
          kept_by_layers(setup, layout.recompute, activations);
 }
 

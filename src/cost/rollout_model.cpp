@@ -41,11 +41,16 @@ RolloutModel::Pass RolloutModel::pass_of(const Phase& phase, int tp, const Batch
           work.forward.launches};
 }
 
-const RolloutModel::Degree& RolloutModel::timed(int tp) {
+RolloutModel::Degree& RolloutModel::timed(int tp) {
   Degree& degree = sized(tp);
   if (degree.decode) return degree;
-  if (stretches_.empty())
+  if (stretches_.empty()) {
     stretches_ = stretches_of(sampling_.completion, sampling_.cap, engine_.k[Constant::rollout_spread]);
+    // Each stretch lasts while any completion of the step is unfinished.
+    for (const auto& [start, tokens, unfinished] : stretches_)
+      iterations_.push_back(tokens *
+                            (1 - std::pow(1 - unfinished, steps_in_flight(sampling_) * sampling_.sequences)));
+  }
   const Phase& prefill = engine_.workload.step.front();
   const Phase& decode = engine_.workload.step.back();
   double batch = 1;
@@ -147,8 +152,28 @@ Memory RolloutModel::beside(Memory trainer, const Layout& layout) {
   return generating.needed > trainer.needed && !(is_awake && engine.fits()) ? generating : trainer;
 }
 
-// Each stretch lasts while any completion of the step is unfinished. Sequences that the KV cache cannot hold
-// wait for a later wave.
+Seconds RolloutModel::longest_alone(const Topology& topology, int tp) {
+  Degree& degree = timed(tp);
+  if (degree.alone_on == topology) return degree.alone;
+  const Route route(topology, {.size = tp}, engine_.k);
+  degree.alone_on = topology;
+  degree.alone = {};
+  for (std::size_t i = 0; i < stretches_.size(); ++i)
+    degree.alone +=
+        iterations_[i] / steps_in_flight(sampling_) * iteration(degree, route, 1, degree.caches[i]);
+  return degree.alone;
+}
+
+// A pinned degree may be any number, but the search tries only powers of two.
+Seconds RolloutModel::least_generation(const Topology& topology, int gpus, std::optional<int> pinned_tp) {
+  if (pinned_tp) return longest_alone(topology, *pinned_tp);
+  Seconds least = longest_alone(topology, 1);
+  for (int tp = 2; tp <= gpus && engine_.workload.model().heads % tp == 0; tp *= 2)
+    least = std::min(least, longest_alone(topology, tp));
+  return least;
+}
+
+// Sequences that the KV cache cannot hold wait for a later wave.
 RolloutTime RolloutModel::work_out(const Topology& topology, RolloutPlacement placement, int gpus) {
   const Constants& k = engine_.k;
   const Degree& degree = timed(placement.tp);
@@ -161,19 +186,19 @@ RolloutTime RolloutModel::work_out(const Topology& topology, RolloutPlacement pl
 
   RolloutTime time{.generation = prompts / degree.prefilled * time_of(degree.prefill, route)};
   for (std::size_t i = 0; i < stretches_.size(); ++i) {
-    const auto [start, tokens, unfinished] = stretches_[i];
+    const double unfinished = stretches_[i].unfinished;
     const Bytes cache = degree.caches[i];
-    const double iterations = tokens * (1 - std::pow(1 - unfinished, in_flight * sampling_.sequences));
+    const double iterations = iterations_[i];
     const double batch = sampling_.is_paged ? std::max(1.0, own * unfinished) : own;
     const double at_once = sampling_.is_paged
                                ? std::clamp(std::min(most_decoded, cache_room / (cache + byte)), 1.0, batch)
                                : batch;
     time.generation += iterations * batch / at_once * iteration(degree, route, at_once, cache);
-    time.longest_alone += iterations * iteration(degree, route, 1, cache);
+
     time.longest += iterations;
   }
   time.generation *= 1 / in_flight;
-  time.longest_alone *= 1 / in_flight;
+  time.longest_alone = longest_alone(topology, placement.tp);
   time.sync = sampling_.synced / (k[Constant::rollout_sync] * GB / second) +
               Route(topology, {.size = gpus + placement.gpus}, k).all_gather(sampling_.synced, 0);
   return time;

@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace gpucost {
+namespace {
+
+constexpr int any_micro_batch = 0;  // in a slice, whose work is then `least_row_work`
+
+}  // namespace
 
 StepModel::StepModel(Setup setup) : setup_(std::move(setup)) {
   const Workload& workload = setup_.workload;
@@ -16,10 +21,9 @@ StepModel::StepModel(Setup setup) : setup_(std::move(setup)) {
     ForwardFlops forward = forward_flops(workload.model(phase), length);
     if (const double document = phase.lengths.attended(length); document < length)
       forward.attention = length / document * forward_flops(workload.model(phase), document).attention;
-    matrix_flops_ += sequences * (1 + backward + weight_gradient) * forward.matrices;
-    model_flops_ += sequences * (1 + 2 * backward) * forward.attention;
+    model_flops_ += sequences * ((1 + backward + weight_gradient) * forward.matrices +
+                                 (1 + 2 * backward) * forward.attention);
   }
-  model_flops_ += matrix_flops_;
   if (!workload.sampling) return;
   rollouts_.emplace(setup_);
   const Sampling& sampling = *workload.sampling;
@@ -43,7 +47,9 @@ std::pair<const Slice, StepModel::Profile>& StepModel::look_up(const Slice& slic
 
 StepModel::Timed StepModel::timed(const Slice& slice, const Topology& topology, const Layout& layout) {
   Profile& found = profile(slice);
-  if (!found.work) found.work = micro_batch_work(setup_, slice);
+  if (!found.work)
+    found.work = slice.micro_batch == any_micro_batch ? least_row_work(setup_, slice)
+                                                      : micro_batch_work(setup_, slice);
   if (found.topology != topology) {
     found.topology = topology;
     found.passes = {};
@@ -126,22 +132,53 @@ double StepModel::scoring_share(const Layout& layout) {
   return work.forward_only.total() / (work.forward_only.total() + work.trained.total() + again);
 }
 
-Seconds StepModel::least_step(int gpus) const {
-  return setup_.device.arithmetic(matrix_flops_, setup_.numerics().has_narrow_matmul()) / gpus;
+// However the layers are split, their tensors can at best all lie in the cache.
+Seconds StepModel::least_update(int gpus) {
+  constexpr double countless = 1e9;
+  if (!least_row_) {
+    const MicroBatchWork row = least_row_work(setup_, leanest_slice({}), countless);
+    least_row_ = row.trained.total() + row.forward_only.total();
+  }
+  return setup_.workload.global_batch * *least_row_ / gpus;
 }
 
-Seconds StepModel::least_step(const Topology& topology, const Layout& layout) {
+Seconds StepModel::least_step(const Topology& topology, int gpus, std::optional<int> rollout_tp) {
+  if (!rollouts_) return least_update(gpus);
+  const Seconds training = updates_factor() * least_update(gpus);
+  const Seconds generation = rollouts_->least_generation(topology, gpus, rollout_tp);
+  return setup_.workload.sampling->is_async ? concurrently(training, generation) : training + generation;
+}
+
+Seconds StepModel::least_step_at_any_micro_batch(const Topology& topology, Layout layout, Seconds gradients) {
+  Slice slice = leanest_slice(layout);
+  slice.micro_batch = any_micro_batch;
+  const auto [weights, row, pass] = timed(slice, topology, layout);
+  const Seconds passes =
+      least_time_of_rows(setup_, layout, row, pass) + least_offload_time(setup_, layout, weights);
+  layout.micro_batch = setup_.workload.global_batch / layout.dp;
+  return around_updates(least_with_traffic(setup_, layout, passes, gradients), topology, layout.rollout,
+                        layout.gpus());
+}
+
+Seconds StepModel::least_step(const Topology& topology, const Layout& layout, Seconds gradients) {
   const auto [weights, work, pass] = timed(leanest_slice(layout), topology, layout);
-  return around_updates(least_step_time(setup_, layout, weights, work, pass), topology, layout.rollout,
+  const Seconds passes = least_step_time(setup_, layout, weights, work, pass);
+  return around_updates(least_with_traffic(setup_, layout, passes, gradients), topology, layout.rollout,
                         layout.gpus());
 }
 
 Seconds StepModel::least_gradient_traffic(const Topology& topology, const Layout& mesh) {
-  return gpucost::least_gradient_traffic(setup_, topology, mesh, profile(leanest_slice(mesh)).weights);
+  Slice slice = leanest_slice(mesh);
+  slice.micro_batch = any_micro_batch;
+  return gpucost::least_gradient_traffic(setup_, topology, mesh, profile(slice).weights);
 }
 
-Seconds StepModel::least_offload_time(const Layout& mesh) {
-  return gpucost::least_offload_time(setup_, mesh, profile(leanest_slice(mesh)).weights);
+// The stage of sharding chooses the engine, and so the formats.
+Bytes StepModel::least_states_of_all(Offload offload) {
+  const auto under = [&](int zero) { return least_model_states({.offload = offload, .zero = zero}); };
+  auto& least = least_states_[static_cast<std::size_t>(offload)];
+  if (!least) least = std::min({under(0), under(1), under(3)});
+  return *least;
 }
 
 Bytes StepModel::least_model_states(const Layout& layout) {

@@ -107,22 +107,31 @@ Seconds loop_time(const Setup& setup, int micro_batches) {
   return setup.k[setup.stack().loop.step] * (1 + setup.k[step_micro_batch] * micro_batches) * millisecond;
 }
 
+Seconds least_passes_time(const Setup& setup, const Layout& layout, const MicroBatchWork& work,
+                          const LayerPass& pass, Seconds accumulation) {
+  const auto& [layers, traffic] = pass;
+  Layout unsharded = layout;
+  unsharded.zero = 0;
+  const Seconds on_device = layers.total() + accumulation + traffic.tensor + traffic.context + traffic.expert;
+  const Seconds in_layers = concurrently(on_device, issue_time(setup, unsharded, work, layers, traffic));
+  const Passage passage{work.input(), in_layers, work.output()};
+  return (1 + straggler_wait(setup, layout)) * setup.micro_batches(layout) * passage.total() / layout.pp +
+         pipeline_idle(setup, layout, passage);
+}
+
 }  // namespace
 
 Seconds least_step_time(const Setup& setup, const Layout& layout, const Weights& weights,
                         const MicroBatchWork& work, const LayerPass& pass) {
-  const auto& [layers, traffic] = pass;
-  Layout unsharded = layout;
-  unsharded.zero = 0;
-  const Seconds on_device =
-      layers.total() + accumulation_time(setup, weights) + traffic.tensor + traffic.context + traffic.expert;
-  const Seconds in_layers = concurrently(on_device, issue_time(setup, unsharded, work, layers, traffic));
-  const Passage passage{work.input(), in_layers, work.output()};
-  const Seconds per_stage = passage.total() / layout.pp;
-  const int micro_batches = setup.micro_batches(layout);
-  const Seconds passes = micro_batches * per_stage + pipeline_idle(setup, layout, passage);
-  return passes + straggler_wait(setup, layout) * micro_batches * per_stage +
-         loop_time(setup, micro_batches) + least_offload_time(setup, layout, weights);
+  return least_passes_time(setup, layout, work, pass, accumulation_time(setup, weights)) +
+         loop_time(setup, setup.micro_batches(layout)) + least_offload_time(setup, layout, weights);
+}
+
+// Rows that go one by one fill a pipeline soonest.
+Seconds least_time_of_rows(const Setup& setup, Layout layout, const MicroBatchWork& row,
+                           const LayerPass& pass) {
+  layout.micro_batch = 1;
+  return least_passes_time(setup, layout, row, pass, {}) + loop_time(setup, 1);
 }
 
 StepTime step_time(const Setup& setup, const Topology& topology, const Layout& layout, const Weights& weights,

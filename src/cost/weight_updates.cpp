@@ -13,6 +13,10 @@ struct ReplicaTraffic {
   Seconds after_update;  // beside the next step's first forward pass
 };
 
+Group expert_group(const Layout& layout) {
+  return {expert_replicas(layout), layout.ep > 1 ? layout.ep : layout.tp};
+}
+
 void add_traffic(ReplicaTraffic& traffic, const Setup& setup, const Topology& topology, const Layout& layout,
                  const WeightSet& held, Group replicas, const StateSizes& sizes) {
   if (replicas.size == 1 || (held.trained == 0 && held.frozen == Bytes{})) return;
@@ -45,8 +49,7 @@ Seconds data_parallel_time(const Setup& setup, const Topology& topology, const L
                            const StageWeights& held, const StateSizes& sizes, Seconds compute) {
   ReplicaTraffic traffic;
   add_traffic(traffic, setup, topology, layout, held.dense, {layout.replicas(), layout.tp}, sizes);
-  add_traffic(traffic, setup, topology, layout, held.experts,
-              {expert_replicas(layout), layout.ep > 1 ? layout.ep : layout.tp}, sizes);
+  add_traffic(traffic, setup, topology, layout, held.experts, expert_group(layout), sizes);
   const double overlap = setup.k.cost(setup.stack().overlap.data);
   const int micro_batches = setup.micro_batches(layout);
   // While a pipeline drains and fills, its early stages have several passes' time to spare.
@@ -82,12 +85,27 @@ Seconds host_update(const Setup& setup, double parameters) {
 
 }  // namespace
 
-// However they are sharded, the 16-bit gradients go round the replicas at least once.
+// However they are sharded, the 16-bit gradients are summed over the replicas, and they or the new weights
+// come back.
 Seconds least_gradient_traffic(const Setup& setup, const Topology& topology, const Layout& layout,
                                const Weights& weights) {
   if (layout.replicas() * layout.tp <= topology.domain()) return {};
-  const WeightSet held = stage_weights(weights, stages_of(setup.layers, layout.pp).first).dense;
-  return Route(topology, {layout.replicas(), layout.tp}, setup.k).all_gather(held.trained * 2 * byte, 0);
+  const StageWeights held = stage_weights(weights, stages_of(setup.layers, layout.pp).first);
+  const auto time_of = [&](const WeightSet& set, Group replicas) {
+    return set.trained > 0 ? Route(topology, replicas, setup.k).least_all_reduce(set.trained * 2 * byte)
+                           : Seconds{};
+  };
+  return time_of(held.dense, {layout.replicas(), layout.tp}) + time_of(held.experts, expert_group(layout));
+}
+
+// Traffic hides beside at most two passes, or a pipeline's worth. Where that is more than the step has,
+// slower passes could hide more than they add.
+Seconds least_with_traffic(const Setup& setup, const Layout& layout, Seconds passes, Seconds traffic) {
+  const double overlap = setup.k.cost(setup.stack().overlap.data);
+  const int micro_batches = setup.micro_batches(layout);
+  const double hiding = overlap * (layout.pp > 1 ? std::min(layout.pp, micro_batches) : 2) / micro_batches;
+  return std::max(passes + (1 - overlap) * traffic,
+                  hiding <= 1 ? traffic + (1 - hiding) * passes : traffic / hiding);
 }
 
 Seconds least_offload_time(const Setup& setup, const Layout& layout, const Weights& weights) {

@@ -69,6 +69,19 @@ PhaseWork phase_work(const Setup& setup, const Phase& phase, const Slice& slice,
   return work;
 }
 
+MicroBatchWork least_row_work(const Setup& setup, const Slice& slice, double parts) {
+  const double rows = setup.workload.global_batch;
+  MicroBatchWork work;
+  for (const Phase& phase : setup.workload.step) {
+    const Batch batch{.sequences = rows * phase.sequences_per_row,
+                      .tokens = phase.lengths.padded(phase.sequences_per_row),
+                      .parts = rows * parts};
+    (phase.pass == Pass::train ? work.trained : work.forward_only)
+        .add(phase_work(setup, phase, slice, batch), phase.per_update / rows);
+  }
+  return work;
+}
+
 MicroBatchWork micro_batch_work(const Setup& setup, const Slice& slice) {
   MicroBatchWork work;
   for (const Phase& phase : setup.workload.step) {

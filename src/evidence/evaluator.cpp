@@ -50,30 +50,32 @@ RolloutEstimate Evaluator::rollout_estimate(const Topology& topology, const Layo
 }
 
 Seconds Evaluator::least_step(const Topology& topology, RolloutPlacement placement, int training_gpus) {
-  const Seconds update = model_.least_step(training_gpus) / setup().workload.updates;
+  const Seconds update = model_.least_update(training_gpus);
   return correction_.least_factor() * model_.around_updates(update, topology, placement, training_gpus);
 }
 
-Seconds Evaluator::least_step(int gpus) const { return correction_.least_factor() * model_.least_step(gpus); }
-
-Seconds Evaluator::least_step(const Topology& topology, const Layout& layout) {
-  return correction_.least_factor() * model_.least_step(topology, layout);
+Seconds Evaluator::least_step(const Topology& topology, int gpus) {
+  return correction_.least_factor() * model_.least_step(topology, gpus, job_.pins.rollout_tp);
 }
 
-// The bound on gradient traffic does not hold for a sharding group of any size that the user may pin.
-Seconds Evaluator::least_step_of_mesh(const Topology& topology, const Layout& mesh) {
-  const Seconds gradients = job_.pins.shard_size ? Seconds{} : model_.least_gradient_traffic(topology, mesh);
-  const Seconds offload = mesh.offload == Offload::none ? Seconds{} : model_.least_offload_time(mesh);
-  return correction_.least_factor() *
-         model_.around_updates(gradients + offload, topology, mesh.rollout, mesh.gpus());
+Seconds Evaluator::least_step(const Topology& topology, const Layout& layout, Seconds gradients) {
+  return correction_.least_factor() * model_.least_step(topology, layout, gradients);
 }
 
-bool Evaluator::has_room_for_states(const Layout& layout) {
-  return model_.least_model_states(layout) <= setup().accelerator.memory;
+Seconds Evaluator::least_step_at_any_micro_batch(const Topology& topology, const Layout& layout,
+                                                 Seconds gradients) {
+  return correction_.least_factor() * model_.least_step_at_any_micro_batch(topology, layout, gradients);
 }
 
-bool Evaluator::has_room_for_activations(const Layout& layout) {
-  return correction_.memory_factor() * model_.least_activations(layout) <= setup().accelerator.memory;
+// The bound does not hold for a sharding group of any size that the user may pin.
+Seconds Evaluator::least_gradient_traffic(const Topology& topology, const Layout& mesh) {
+  return job_.pins.shard_size ? Seconds{} : model_.least_gradient_traffic(topology, mesh);
+}
+
+Bytes Evaluator::room() const {
+  const double scale = correction_.memory_narrowing() * least_memory_scale();
+  return setup().accelerator.memory / Spread{scale, scale}.factor(likely) -
+         setup().k[Constant::context] * GiB;
 }
 
 Seconds Evaluator::before_overrides(Seconds time) const {

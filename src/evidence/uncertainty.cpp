@@ -49,6 +49,8 @@ double memory_scale(const Memory& memory, const Widths& widths) {
                     widths[Width::memory_inexact] * (1 - memory.exact() / memory.needed));
 }
 
+double least_memory_scale(const Widths& widths) { return widths[Width::memory_base]; }
+
 double chance_of_fitting(const Memory& memory, double scale) {
   return 1 / (1 + std::pow(memory.needed / memory.capacity, 1 / scale));
 }

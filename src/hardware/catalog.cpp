@@ -115,7 +115,13 @@ bool Catalog::has_region(std::string_view name) const {
 
 // SageMaker lists few regions and no spot prices, so the rest follow EC2's. A rate that the user has
 // negotiated for EC2 says nothing of SageMaker's.
-std::vector<Offer> Catalog::offers(const Instance& instance, Pricing pricing) const {
+const std::vector<Offer>& Catalog::offers(const Instance& instance, Pricing pricing) const {
+  const auto [entry, is_new] = merged_offers_.try_emplace({&instance, pricing});
+  if (is_new) entry->second = merge_offers(instance, pricing);
+  return entry->second;
+}
+
+std::vector<Offer> Catalog::merge_offers(const Instance& instance, Pricing pricing) const {
   std::vector<Offer> offers = built_in_offers(instance.name, pricing);
   if (!instance.resells.empty() && (pricing == Pricing::on_demand || pricing == Pricing::spot)) {
     std::vector<Offer> resold = built_in_offers(instance.resells, pricing);
@@ -167,6 +173,7 @@ const Instance& Catalog::add_instance(Instance instance) {
 }
 
 void Catalog::add_offer(const Instance& instance, Offer offer) {
+  merged_offers_.clear();
   for (std::string_view* text : {&offer.region, &offer.date, &offer.source}) *text = keep(*text);
   added_regions_.insert(offer.region.empty() ? every_region : offer.region);
   added_offers_[&instance].push_back(offer);

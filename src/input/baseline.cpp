@@ -8,6 +8,7 @@
 #include <set>
 
 #include "gpucost/core/table.hpp"
+#include "gpucost/io/files.hpp"
 #include "gpucost/io/json.hpp"
 
 namespace gpucost {
@@ -52,7 +53,8 @@ JobSpec baseline_job(const JsonInput& job, const std::string& file) {
 
 std::vector<JobSpec> read_baseline(const std::filesystem::path& path) {
   constexpr std::string_view fix = "make one with `gpucost check --json` on the base branch";
-  const JsonInput json = read_json(path);
+  constexpr Bytes limit = 256 * MiB;  // twice what the most jobs of a project come to
+  const JsonInput json = parse_json(read_text(path, limit), path.string());
   if (!json.is_object() || !json.contains("jobs") || !json.contains("schema"))
     throw Problem(path.string(), "this is not the output of `check --json`", std::string(fix));
   if (json["schema"] != json_schema)

@@ -57,6 +57,9 @@ Settings read_settings(const Node& map, Origin::Kind kind, const fs::path& folde
   return settings;
 }
 
+constexpr Bytes project_file_limit = 2 * MiB;
+constexpr std::size_t most_jobs = 10'000;
+
 void check_outline(const Node& root) {
   const std::vector<std::string_view> known{"version", "defaults", "jobs"};
   for (const Node& node : root.children) {
@@ -71,6 +74,8 @@ void check_outline(const Node& root) {
   }
   if (!root["jobs"].is_map() || root["jobs"].children.empty())
     root.refuse("it names no jobs", "add `jobs:`, with a key for each job");
+  if (root["jobs"].children.size() > most_jobs)
+    root.refuse(fmt::format("it names more than {} jobs", most_jobs), "split the project");
 }
 
 std::vector<const Node*> chosen_jobs(const Node& jobs, const Settings& flags) {
@@ -113,7 +118,7 @@ std::vector<JobSpec> chosen_among(std::vector<JobSpec> jobs, const Settings& fla
 }
 
 std::vector<JobSpec> read_project(const fs::path& path, const Settings& flags) {
-  const std::vector<Node> documents = read_documents(path);
+  const std::vector<Node> documents = parse_documents(read_text(path, project_file_limit), path.string());
   if (documents.size() != 1 || !documents[0].is_map())
     throw Problem(path.string(), "it must be one YAML map", "see docs/ci.md");
   const Node& root = documents[0];
@@ -145,7 +150,8 @@ std::vector<JobSpec> read_project(const fs::path& path, const Settings& flags) {
 bool is_project_file(const fs::path& path) {
   if (path.stem() == "gpucost") return true;
   std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && contains("\n" + read_text(path, job_file_limit), "\njobs:");
+  return fs::is_regular_file(path, ignored) &&
+         contains("\n" + read_text(path, project_file_limit), "\njobs:");
 }
 
 }  // namespace

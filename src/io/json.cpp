@@ -58,6 +58,21 @@ JsonInput parse_json(std::string_view text, const std::string& name) {
 
 JsonInput read_json(const std::filesystem::path& path) { return parse_json(read_text(path), path.string()); }
 
+void append(Json& object, std::initializer_list<Member> members) {
+  auto& before = object.get_ref<Json::object_t&>();
+  Json::object_t all;
+  all.reserve(before.size() + members.size());
+  for (auto& [name, value] : before) all.emplace_back(name, std::move(value));
+  for (const Member& member : members) all.emplace_back(member.name, std::move(member.value));
+  before.swap(all);
+}
+
+Json object_of(std::initializer_list<Member> members) {
+  Json object = Json::object();
+  append(object, members);
+  return object;
+}
+
 std::string json_text(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

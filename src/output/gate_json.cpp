@@ -7,17 +7,17 @@ namespace gpucost {
 namespace {
 
 Json summary_json(const WordedJob& job) {
-  return {{"name", job.name},
-          {"kind", job.is_endpoint ? "endpoint" : "training"},
-          {"verdict", verdict_word(job)},
-          {"basis", job.basis ? Json(name_of(*job.basis)) : Json()},
-          {"gated_usd", in_unit(job.gated, usd)},
-          {"ceiling_usd", in_unit(job.ceiling, usd)},
-          {"budget_usd", job.budget ? Json(job.budget->amount.in(usd)) : Json()},
-          {"missing", flags_json(job.missing)},
-          {"failures", job.failures},
-          {"unknowns", job.unknowns},
-          {"notes", job.notes}};
+  return object_of({{"name", job.name},
+                    {"kind", job.is_endpoint ? "endpoint" : "training"},
+                    {"verdict", verdict_word(job)},
+                    {"basis", job.basis ? Json(name_of(*job.basis)) : Json()},
+                    {"gated_usd", in_unit(job.gated, usd)},
+                    {"ceiling_usd", in_unit(job.ceiling, usd)},
+                    {"budget_usd", job.budget ? Json(job.budget->amount.in(usd)) : Json()},
+                    {"missing", flags_json(job.missing)},
+                    {"failures", job.failures},
+                    {"unknowns", job.unknowns},
+                    {"notes", job.notes}});
 }
 
 void add_settings(Json& json, const WordedJob& job) {
@@ -34,9 +34,10 @@ void add_settings(Json& json, const WordedJob& job) {
   if (job.forecast) settings["shape"] = job.forecast->request.job.model->shape;
   if (job.forecast && job.forecast->request.job.teacher)
     settings["teacher"] = job.forecast->request.job.teacher->shape;
-  json["settings"] = std::move(settings);
-  json["assumed"] = std::move(assumed);
-  json["assumptions"] = assumptions_json(assumptions_of(used, job.forecast ? &job.forecast->plan : nullptr));
+  append(json, {{"settings", std::move(settings)},
+                {"assumed", std::move(assumed)},
+                {"assumptions",
+                 assumptions_json(assumptions_of(used, job.forecast ? &job.forecast->plan : nullptr))}});
 }
 
 Json checked_job_json(const WordedJob& job) {

@@ -25,22 +25,22 @@ Json parts_json(const Breakdown<Part, Unit>& breakdown, Unit unit) {
 Json layout_json(const Plan& plan) {
   const Layout& layout = plan.estimate.layout;
   const bool generates = plan.estimate.rollouts.has_value();
-  return {{"framework", plan.software.trainer->name},
-          {"precision", plan.software.precision->name},
-          {"micro_batch", layout.micro_batch},
-          {"dp", layout.dp},
-          {"tp", layout.tp},
-          {"pp", layout.pp},
-          {"vp", layout.vp},
-          {"cp", layout.cp},
-          {"ep", layout.ep},
-          {"zero", layout.zero},
-          {"shard_size", layout.shard_size},
-          {"sequence_parallel", layout.sequence_parallel},
-          {"recompute", name_of(layout.recompute)},
-          {"offload", name_of(layout.offload)},
-          {"rollout_gpus", generates ? Json(layout.rollout.gpus) : Json()},
-          {"rollout_tp", generates ? Json(layout.rollout.tp) : Json()}};
+  return object_of({{"framework", plan.software.trainer->name},
+                    {"precision", plan.software.precision->name},
+                    {"micro_batch", layout.micro_batch},
+                    {"dp", layout.dp},
+                    {"tp", layout.tp},
+                    {"pp", layout.pp},
+                    {"vp", layout.vp},
+                    {"cp", layout.cp},
+                    {"ep", layout.ep},
+                    {"zero", layout.zero},
+                    {"shard_size", layout.shard_size},
+                    {"sequence_parallel", layout.sequence_parallel},
+                    {"recompute", name_of(layout.recompute)},
+                    {"offload", name_of(layout.offload)},
+                    {"rollout_gpus", generates ? Json(layout.rollout.gpus) : Json()},
+                    {"rollout_tp", generates ? Json(layout.rollout.tp) : Json()}});
 }
 
 Json rollouts_json(const RolloutEstimate& rollouts) {
@@ -54,11 +54,11 @@ Json rollouts_json(const RolloutEstimate& rollouts) {
 Json bill_json(const Plan& plan) {
   Json lines;
   for (const BillLine& line : bill_lines(plan)) {
-    lines.push_back({{"item", line.item},
-                     {"quantity", line.quantity},
-                     {"unit", line.unit},
-                     {"usd_per_unit", in_unit(line.rate, usd)},
-                     {"usd", in_unit(line.amount(), usd)}});
+    lines.push_back(object_of({{"item", line.item},
+                               {"quantity", line.quantity},
+                               {"unit", line.unit},
+                               {"usd_per_unit", in_unit(line.rate, usd)},
+                               {"usd", in_unit(line.amount(), usd)}}));
   }
   return lines;
 }
@@ -117,7 +117,8 @@ Json job_json(const Job& job, const Plan* plan) {
 Json assumptions_json(const std::vector<Assumption>& assumptions) {
   Json list = Json::array();
   for (const auto& [setting, value, from, is_ours] : assumptions) {
-    list.push_back({{"key", info(setting).name}, {"value", typed_value(setting, value)}, {"from", from}});
+    list.push_back(
+        object_of({{"key", info(setting).name}, {"value", typed_value(setting, value)}, {"from", from}}));
   }
   return list;
 }
@@ -125,54 +126,58 @@ Json assumptions_json(const std::vector<Assumption>& assumptions) {
 Json rental_json(const Machine& machine, int gpus, int nodes, std::optional<Price> price) {
   const Offer offer = machine.offer.value_or(Offer{});
   const bool rented = machine.instance != nullptr;
-  return {{"cloud", rented ? Json(machine.cloud()->name) : Json()},
-          {"region", text_or_null(offer.region)},
-          {"instance", rented ? Json(machine.instance->name) : Json()},
-          {"pricing", machine.offer ? Json(name_of(offer.pricing)) : Json()},
-          {"price_date", text_or_null(offer.date)},
-          {"price_source", text_or_null(source_of(offer))},
-          {"price_derived", offer.derived},
-          {"gpu", machine.hardware.accelerator.name},
-          {"mig", machine.partition != nullptr ? Json(machine.partition->name) : Json()},
-          {"gpus", gpus},
-          {"nodes", nodes},
-          {"usd_per_hour", in_unit(price, usd / hour)}};
+  return object_of({{"cloud", rented ? Json(machine.cloud()->name) : Json()},
+                    {"region", text_or_null(offer.region)},
+                    {"instance", rented ? Json(machine.instance->name) : Json()},
+                    {"pricing", machine.offer ? Json(name_of(offer.pricing)) : Json()},
+                    {"price_date", text_or_null(offer.date)},
+                    {"price_source", text_or_null(source_of(offer))},
+                    {"price_derived", offer.derived},
+                    {"gpu", machine.hardware.accelerator.name},
+                    {"mig", machine.partition != nullptr ? Json(machine.partition->name) : Json()},
+                    {"gpus", gpus},
+                    {"nodes", nodes},
+                    {"usd_per_hour", in_unit(price, usd / hour)}});
 }
 
 Json plan_json(const Plan& plan) {
   const Memory& memory = plan.estimate.memory;
   Json json = rental_json(plan.machine, plan.gpus(), plan.nodes(), plan.machine.price_of(plan.gpus()));
-  json["repeats"] = count_json(plan.repeats.runs);
-  json["layout"] = layout_json(plan);
-  json["tokens_per_second"] = in_unit(plan.rate, token / second);
-  json["seconds_per_step"] = in_unit(plan.step, second);
-  json["hours"] = plan.is_timed() ? in_unit(plan.time, hour) : Json();
-  json["cost_usd"] = plan.is_timed() && plan.is_priced() ? in_unit(plan.cost, usd) : Json();
-  json["memory_gib"] = {{"allocated", memory.allocated().in(GiB)}, {"reserved", memory.reserved().in(GiB)},
-                        {"process", memory.process().in(GiB)},     {"capacity", memory.capacity.in(GiB)},
-                        {"needed", memory.needed.in(GiB)},         {"host", memory.host.in(GiB)}};
-  json["needed_gib"] = in_unit(plan.needed, GiB);
-  json["fits"] = plan.fits;
-  json["chance_of_fitting"] = plan.chance_of_fitting;
-  json["mfu"] = plan.utilisation;
+  append(json, {{"repeats", count_json(plan.repeats.runs)},
+                {"layout", layout_json(plan)},
+                {"tokens_per_second", in_unit(plan.rate, token / second)},
+                {"seconds_per_step", in_unit(plan.step, second)},
+                {"hours", plan.is_timed() ? in_unit(plan.time, hour) : Json()},
+                {"cost_usd", plan.is_timed() && plan.is_priced() ? in_unit(plan.cost, usd) : Json()},
+                {"memory_gib", object_of({{"allocated", memory.allocated().in(GiB)},
+                                          {"reserved", memory.reserved().in(GiB)},
+                                          {"process", memory.process().in(GiB)},
+                                          {"capacity", memory.capacity.in(GiB)},
+                                          {"needed", memory.needed.in(GiB)},
+                                          {"host", memory.host.in(GiB)}})},
+                {"needed_gib", in_unit(plan.needed, GiB)},
+                {"fits", plan.fits},
+                {"chance_of_fitting", plan.chance_of_fitting},
+                {"mfu", plan.utilisation}});
   return json;
 }
 
 Json detailed_plan_json(const Plan& plan, const Outlook& outlook) {
   const Memory& memory = plan.estimate.memory;
   Json json = plan_json(plan);
-  json["step_seconds"] = parts_json(plan.estimate.step, second);
-  Json& memory_parts = json["memory_parts_gib"] = parts_json(memory.live, GiB);
-  memory_parts["slack"] = memory.slack.in(GiB);
-  memory_parts["context"] = memory.context.in(GiB);
-  json["rollouts"] = plan.estimate.rollouts ? rollouts_json(*plan.estimate.rollouts) : Json();
-  json["bill"] = bill_json(plan);
-  json["checkpoint_interval_hours"] = plan.bill.checkpoint_interval().in(hour);
-  json["chance_within_budget"] = or_null(outlook.chance_within_budget);
-  json["chance_within_deadline"] = or_null(outlook.chance_within_deadline);
-  json["commitment_usd"] = in_unit(outlook.commitment, usd);
-  json["on_demand_cost_usd"] = outlook.spot ? in_unit(outlook.spot->on_demand.cost, usd) : Json();
-  json["break_even_interruptions_per_hour"] = outlook.spot ? Json(outlook.spot->break_even_rate) : Json();
+  Json memory_parts = parts_json(memory.live, GiB);
+  append(memory_parts, {{"slack", memory.slack.in(GiB)}, {"context", memory.context.in(GiB)}});
+  append(json, {{"step_seconds", parts_json(plan.estimate.step, second)},
+                {"memory_parts_gib", std::move(memory_parts)},
+                {"rollouts", plan.estimate.rollouts ? rollouts_json(*plan.estimate.rollouts) : Json()},
+                {"bill", bill_json(plan)},
+                {"checkpoint_interval_hours", plan.bill.checkpoint_interval().in(hour)},
+                {"chance_within_budget", or_null(outlook.chance_within_budget)},
+                {"chance_within_deadline", or_null(outlook.chance_within_deadline)},
+                {"commitment_usd", in_unit(outlook.commitment, usd)},
+                {"on_demand_cost_usd", outlook.spot ? in_unit(outlook.spot->on_demand.cost, usd) : Json()},
+                {"break_even_interruptions_per_hour",
+                 outlook.spot ? Json(outlook.spot->break_even_rate) : Json()}});
   return json;
 }
 

@@ -66,7 +66,7 @@ std::optional<Plan> far_cheaper_than(const Plan& pick, const std::vector<Plan>& 
 Alternatives alternatives_in(const SearchResult& search, const Inquiry& inquiry) {
   const Goal& goal = inquiry.goal;
   const std::vector<Plan>& all = search.contenders;
-  Alternatives found{.best_with_port = pick_from(search.ported, goal)};
+  Alternatives found{.best_with_port = search.best_with_port};
   for (const auto& [cloud, plans] : grouped(all, [](const Plan& plan) { return plan.machine.cloud(); })) {
     if (const auto best = pick_from(plans, goal)) found.best_of_each_cloud.push_back(*best);
   }

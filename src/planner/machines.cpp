@@ -89,9 +89,10 @@ void fit_workers(std::vector<Machine>& machines, const HardwareChoice& choice) {
 std::vector<Machine> rented_machines(const Catalog& catalog, const HardwareChoice& choice) {
   auto all = catalog.instances();
   std::erase_if(all, [&](const Instance* each) {
-    return (each->cloud->only_when_named && !choice.names_a_seller()) ||
-           !allows_card(choice, each->accelerator) || !allows(choice.clouds, each->cloud) ||
-           !allows(choice.instances, each) || !allows_vendor(choice, *each->accelerator);
+    return !allows_card(choice, each->accelerator) ||
+           (each->cloud->only_when_named && !choice.names_a_seller()) ||
+           !allows(choice.clouds, each->cloud) || !allows(choice.instances, each) ||
+           !allows_vendor(choice, *each->accelerator);
   });
   if (choice.instances.empty()) {
     prefer(all, [](const Instance* each) { return !each->retired; });

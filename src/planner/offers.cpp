@@ -56,8 +56,8 @@ std::optional<refusal::UnknownRegion> unknown_region(const Catalog& catalog,
 }
 
 // Some hardware is sold only in prepaid blocks.
-std::vector<Offer> OfferFilter::offers_of(const Instance& instance) const {
-  auto offers = catalog_.offers(instance, terms_.pricing);
+const std::vector<Offer>& OfferFilter::offers_of(const Instance& instance) const {
+  const auto& offers = catalog_.offers(instance, terms_.pricing);
   if (offers.empty() && terms_.pricing == Pricing::on_demand)
     return catalog_.offers(instance, Pricing::capacity_block);
   return offers;
@@ -73,8 +73,7 @@ bool OfferFilter::in_region(const Offer& offer) const {
 }
 
 std::optional<Offer> OfferFilter::offer_for(const Instance& instance, bool even_doubtful) const {
-  const auto on_demand =
-      terms_.pricing == Pricing::spot ? catalog_.offers(instance, Pricing::on_demand) : std::vector<Offer>{};
+  const auto& on_demand = catalog_.offers(instance, Pricing::on_demand);
   std::optional<Offer> best;
   for (const Offer& offer : offers_of(instance)) {
     if (in_region(offer) && (even_doubtful || !is_doubtful_among(on_demand, instance, offer)))

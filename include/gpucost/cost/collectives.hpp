@@ -24,6 +24,9 @@ class Route {
   [[nodiscard]] Seconds all_gather(Bytes bytes, double calls) const;
   [[nodiscard]] Seconds all_reduce(Bytes bytes, double calls) const;
 
+  // Lower bound on a sum that every rank gets, however the group is divided for it.
+  [[nodiscard]] Seconds least_all_reduce(Bytes bytes) const;
+
   // `bytes` is what each rank starts with: `copies` of each item, of which those bound for one node cross to
   // it as one.
   [[nodiscard]] Seconds all_to_all(Bytes bytes, double calls, double copies) const;

@@ -28,6 +28,7 @@ struct Work {
 struct Batch {
   double sequences = 0;
   double tokens = 0;  // of each sequence, with any padding; in a decode pass, only the new ones
+  double parts = 1;   // that the cache sees one at a time, in a lower bound
 };
 
 struct BlockWork {

@@ -42,6 +42,9 @@ class RolloutModel {
   const RolloutTime& time(const Topology& topology, RolloutPlacement placement, int gpus);
   EngineMemory memory(RolloutPlacement placement, int gpus);
 
+  // Lower bound on generation in any placement.
+  Seconds least_generation(const Topology& topology, int gpus, std::optional<int> pinned_tp);
+
   // Whether the engine holds its share while the trainer works on the same GPUs.
   [[nodiscard]] bool stays_awake(RolloutPlacement placement) const {
     return placement.gpus == 0 && sampling_.is_paged && !sampling_.sleeps;
@@ -67,10 +70,13 @@ class RolloutModel {
     double prefilled = 0;       // prompts in that pass
     Bytes mean_cache;           // of one sequence
     std::vector<Bytes> caches;  // in each stretch
+    std::optional<Topology> alone_on;
+    Seconds alone;  // the longest completion there
   };
 
   Degree& sized(int tp);
-  const Degree& timed(int tp);
+  Degree& timed(int tp);
+  Seconds longest_alone(const Topology& topology, int tp);
   [[nodiscard]] Pass pass_of(const Phase& phase, int tp, const Batch& batch) const;
   [[nodiscard]] Seconds time_of(const Pass& pass, const Route& route) const;
   [[nodiscard]] Seconds iteration(const Degree& degree, const Route& route, double batch, Bytes cache) const;
@@ -80,6 +86,7 @@ class RolloutModel {
   const Sampling& sampling_;
   Setup engine_;
   std::vector<Stretch> stretches_;
+  std::vector<double> iterations_;  // of each
   std::map<int, Degree> degrees_;
 
   struct Recent {

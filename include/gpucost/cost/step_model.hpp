@@ -30,15 +30,17 @@ class StepModel {
   // The step around updates that each take this long, or a lower bound on it.
   Seconds around_updates(Seconds update, const Topology& topology, RolloutPlacement placement, int gpus);
 
-  // Lower bound on the step of any layout on this many GPUs: its GEMMs alone.
-  [[nodiscard]] Seconds least_step(int gpus) const;
-  // Lower bound on the step of any layout that differs from this one only in sharding, or by less
-  // interleaving.
-  Seconds least_step(const Topology& topology, const Layout& layout);
-  // Lower bound on the gradient all-reduce of any layout with this dp x tp x pp mesh.
+  // Lower bounds on one update and on the step, in any layout on this many GPUs.
+  Seconds least_update(int gpus);
+  Seconds least_step(const Topology& topology, int gpus, std::optional<int> rollout_tp);
+  // Lower bound on the gradient traffic of any layout with this mesh.
   Seconds least_gradient_traffic(const Topology& topology, const Layout& mesh);
-  // Lower bound on the host's optimizer step in any layout with this mesh and offload.
-  Seconds least_offload_time(const Layout& mesh);
+  // Lower bounds, with that traffic, on the step of any layout that differs from this one only in sharding,
+  // or by less interleaving.
+  Seconds least_step(const Topology& topology, const Layout& layout, Seconds gradients);
+  Seconds least_step_at_any_micro_batch(const Topology& topology, Layout layout, Seconds gradients);
+  // Lower bound on the states that all the GPUs hold between them.
+  Bytes least_states_of_all(Offload offload);
   // The weights, gradients and optimizer state alone.
   Bytes least_model_states(const Layout& layout);
   // The activations alone, which only grow with the micro-batch.
@@ -82,11 +84,12 @@ class StepModel {
 
   Setup setup_;
   std::optional<RolloutModel> rollouts_;
-  Flops matrix_flops_;  // of one step
-  Flops model_flops_;   // with attention
+  Flops model_flops_;  // of one step
+  std::optional<Seconds> least_row_;
+  std::array<std::optional<Bytes>, names_of(Offload{}).size()> least_states_;
   std::unordered_map<Slice, Profile, SliceHash> profiles_;
   // A search goes back and forth between a few slices, and finds them here without a look-up.
-  std::array<std::pair<const Slice, Profile>*, 64> recent_{};
+  std::array<std::pair<const Slice, Profile>*, 256> recent_{};
 };
 
 }  // namespace gpucost

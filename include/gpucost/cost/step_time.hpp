@@ -42,15 +42,20 @@ StepTime step_time(const Setup& setup, const Topology& topology, const Layout& l
 Seconds least_step_time(const Setup& setup, const Layout& layout, const Weights& weights,
                         const MicroBatchWork& work, const LayerPass& pass);
 
+// The same at any micro-batch, from `least_row_work`.
+Seconds least_time_of_rows(const Setup& setup, Layout layout, const MicroBatchWork& row,
+                           const LayerPass& pass);
+
 // What replicas of one stage spend on their weights in a step, beside `compute` for each micro-batch:
 // sharing them and their gradients, updating them, and moving them to and from the host.
 void add_weight_updates(StepTime& time, const Setup& setup, const Topology& topology, const Layout& layout,
                         const Weights& weights, Seconds compute);
 
-// Lower bound on the gradient traffic of any layout with this dp x tp x pp mesh, whose shards span all
-// replicas or one node.
+// Lower bound on the gradient traffic between nodes, in any layout with this mesh.
 Seconds least_gradient_traffic(const Setup& setup, const Topology& topology, const Layout& layout,
                                const Weights& weights);
+// Lower bound on a step with at least this much of both, at this micro-batch or a smaller one.
+Seconds least_with_traffic(const Setup& setup, const Layout& layout, Seconds passes, Seconds traffic);
 // Lower bound on the host's optimizer step for any layout with this mesh and offload.
 Seconds least_offload_time(const Setup& setup, const Layout& layout, const Weights& weights);
 

@@ -65,4 +65,8 @@ struct MicroBatchWork {
 
 MicroBatchWork micro_batch_work(const Setup& setup, const Slice& slice);
 
+// Lower bound on one row's part of a micro-batch of any size: the whole batch in one pass, with no more
+// padding than a row has alone, and with tensors that the cache holds as if there were `parts` of each row.
+MicroBatchWork least_row_work(const Setup& setup, const Slice& slice, double parts = 1);
+
 }  // namespace gpucost

@@ -44,12 +44,18 @@ class Evaluator {
   RolloutModel* rollouts() { return model_.rollouts(); }
 
   // StepModel's lower bounds, as the pilots change them.
-  [[nodiscard]] Seconds least_step(int gpus) const;
-  Seconds least_step(const Topology& topology, const Layout& layout);
+  Seconds least_step(const Topology& topology, int gpus);
+  Seconds least_step(const Topology& topology, const Layout& layout, Seconds gradients);
   Seconds least_step(const Topology& topology, RolloutPlacement placement, int training_gpus);
-  Seconds least_step_of_mesh(const Topology& topology, const Layout& mesh);
-  bool has_room_for_states(const Layout& layout);
-  bool has_room_for_activations(const Layout& layout);
+  Seconds least_step_at_any_micro_batch(const Topology& topology, const Layout& layout, Seconds gradients);
+  Seconds least_gradient_traffic(const Topology& topology, const Layout& mesh);
+  Bytes least_states_of_all(Offload offload) { return model_.least_states_of_all(offload); }
+  Bytes least_states(const Layout& layout) { return model_.least_model_states(layout); }
+  Bytes least_activations(const Layout& layout) {
+    return correction_.memory_factor() * model_.least_activations(layout);
+  }
+  // No layout with more live tensors than this is likely to fit.
+  [[nodiscard]] Bytes room() const;
 
   // The longest `step` that is at most `time` once the overrides apply.
   [[nodiscard]] Seconds before_overrides(Seconds time) const;

@@ -54,6 +54,7 @@ Spread spread_of(const Evidence& evidence, double exposed_share, const Widths& w
 
 // The logistic scale of the log of the real peak over the estimated one.
 double memory_scale(const Memory& memory, const Widths& widths = fitted_widths());
+double least_memory_scale(const Widths& widths = fitted_widths());
 
 // A plan is made only where its chance of fitting is at least this.
 inline constexpr double likely = 0.9;

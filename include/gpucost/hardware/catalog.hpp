@@ -32,6 +32,8 @@ struct PurchaseLimits {
   int node_step = 1;
   Seconds min_term;
 
+  bool operator==(const PurchaseLimits&) const = default;
+
   // How many must be paid for to use `nodes`.
   [[nodiscard]] int rented(int nodes) const {
     return std::max(min_nodes, (nodes + node_step - 1) / node_step * node_step);
@@ -82,7 +84,8 @@ class Catalog {
   [[nodiscard]] std::vector<std::string_view> regions() const;
   [[nodiscard]] bool has_region(std::string_view name) const;
   [[nodiscard]] const Instance* find(std::string_view name) const;
-  [[nodiscard]] std::vector<Offer> offers(const Instance& instance, Pricing pricing) const;
+  // Valid until an offer is added.
+  [[nodiscard]] const std::vector<Offer>& offers(const Instance& instance, Pricing pricing) const;
 
   // On demand. An instance with no accelerator is known only by its name and its prices.
   [[nodiscard]] std::vector<Offer> cpu_offers(std::string_view instance) const;
@@ -96,6 +99,7 @@ class Catalog {
 
  private:
   std::string_view keep(std::string_view text) { return *texts_.emplace(text).first; }
+  [[nodiscard]] std::vector<Offer> merge_offers(const Instance& instance, Pricing pricing) const;
   void overlay(std::vector<Offer>& offers, const Instance& instance, Pricing pricing,
                bool with_negotiated) const;
 
@@ -103,6 +107,7 @@ class Catalog {
   std::set<std::string_view> added_regions_;
   std::map<const Instance*, std::vector<Offer>> added_offers_;
   std::map<std::string, std::vector<Offer>> added_cpu_offers_;  // by name, in lower case
+  mutable std::map<std::pair<const Instance*, Pricing>, std::vector<Offer>> merged_offers_;
   std::deque<Instance> private_instances_;
   std::deque<Cloud> private_clouds_;
   std::map<std::string, const Instance*> by_name_;  // the private ones, in lower case

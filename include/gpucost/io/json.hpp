@@ -17,6 +17,16 @@ inline constexpr int nesting_limit = 64;
 JsonInput parse_json(std::string_view text, const std::string& name);
 JsonInput read_json(const std::filesystem::path& path);
 
+// Adds members to an object that has none of their names. The library's own lists cost several allocations
+// for each member, and it copies an object whole whenever that grows, which tells in a report on thousands of
+// jobs.
+struct Member {
+  std::string_view name;
+  Json&& value;
+};
+void append(Json& object, std::initializer_list<Member> members);
+Json object_of(std::initializer_list<Member> members);
+
 // Indented, with a final newline.
 std::string json_text(const Json& json);
 

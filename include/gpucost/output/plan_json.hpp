@@ -20,7 +20,8 @@ Json in_unit(const std::optional<T>& value, T unit) {
 
 template <class T>
 Json in_unit(const Range<T>& range, T unit) {
-  return {{"low", range.low.in(unit)}, {"expected", range.expected.in(unit)}, {"high", range.high.in(unit)}};
+  return object_of(
+      {{"low", range.low.in(unit)}, {"expected", range.expected.in(unit)}, {"high", range.high.in(unit)}});
 }
 
 // A setting's value: a number or a boolean where the text is one.

@@ -21,7 +21,7 @@ class OfferFilter {
 
  private:
   void weigh(Offer offer, std::optional<Offer>& best) const;
-  [[nodiscard]] std::vector<Offer> offers_of(const Instance& instance) const;
+  [[nodiscard]] const std::vector<Offer>& offers_of(const Instance& instance) const;
   [[nodiscard]] bool in_region(const Offer& offer) const;
 
   const Catalog& catalog_;

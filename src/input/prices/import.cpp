@@ -35,7 +35,7 @@ std::string why_implausible(const PriceRow& row, const Instance& instance, const
   if (row.price > instance.topology.gpus_per_node * dearest_gpu)
     return readable(row.price) + " looks like a placeholder";
 
-  const auto known = catalog.offers(instance, Pricing::on_demand);
+  const auto& known = catalog.offers(instance, Pricing::on_demand);
   std::optional<Price> usual = price_in(known, row.region);
   if (!usual && !known.empty()) usual = std::ranges::min(known, {}, &Offer::price).price;
   if (row.pricing == Pricing::on_demand) {

@@ -80,7 +80,7 @@ class RowDoubter {
       add_doubt(row.region, fmt::format("{:.40} is no known region of {}", row.region, instance->cloud->name),
                 row.region);
 
-    const auto listed = catalog_.offers(*instance, Pricing::on_demand);
+    const auto& listed = catalog_.offers(*instance, Pricing::on_demand);
     if (row.pricing != Pricing::on_demand || listed.empty()) return;
     const Price list = std::ranges::min(listed, {}, &Offer::price).price;
     const auto each = row.details.find("usd_per_gpu_hour");

@@ -81,7 +81,7 @@ std::string gcp_gpus_of(const Instance& instance) {
 // For its newest GPUs the file often has a Dynamic Workload Scheduler rate in place of the on-demand one.
 bool looks_like_scheduler_rate(const Catalog& catalog, const Instance& instance, Price price) {
   if (!contains("A100-80GB H100 H200 B200", instance.accelerator->name)) return false;
-  const auto known = catalog.offers(instance, Pricing::on_demand);
+  const auto& known = catalog.offers(instance, Pricing::on_demand);
   return known.empty() || price < 0.75 * std::ranges::min(known, {}, &Offer::price).price;
 }
 
@@ -110,7 +110,7 @@ void add_gcp_quotes(Quotes& quotes, const PriceList& list, const ZonePrices& zon
 
 // Some clouds repeat every instance in every region, at one price.
 bool has_one_region(const Catalog& catalog, const Instance& instance) {
-  const auto offers = catalog.offers(instance, Pricing::on_demand);
+  const auto& offers = catalog.offers(instance, Pricing::on_demand);
   return !offers.empty() && offers.front().region == every_region;
 }
 

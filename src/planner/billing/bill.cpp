@@ -67,6 +67,7 @@ Bill::Bill(const Payload& payload, const Rental& rental, const BillingOptions& o
                         stored_ / (rental.nodes * allowance(checkpoint_write) * GB / second);
   hazard_ = hazard_of(rental, options, write, startup_);
   interval_ = best_checkpoint_interval(hazard_);
+  least_stretch_ = 1 + run_under(hazard_, interval_, interval_).lost / interval_;
   // A new checkpoint is written before the old one goes.
   disk_ = options.disk ? rental.nodes * *options.disk
                        : rental.nodes * allowance(system_disk) * GB + weights + 2 * stored_;
@@ -103,9 +104,11 @@ Timeline Bill::timeline(Seconds training) const {
   return timeline;
 }
 
-// The idle share grows with the time, so that of the shortest run that could fill it is a lower bound.
+// The shares of idle and of lost time grow with the run, so those of a shorter one are lower bounds.
 Seconds Bill::most_training(Seconds time) const {
-  const Seconds working = time / (1 + idle_share(time / (1 + idle_.share)));
+  const Seconds unbroken = time / (1 + idle_share(time / (1 + idle_.share)));
+  const Seconds broken = time / (least_stretch_ + idle_share(time / (least_stretch_ + idle_.share)));
+  const Seconds working = std::min(unbroken, std::max(interval_, broken));
   return working / ((1 + optimism_) * (1 + layout_.share) * (1 + evaluation_.share));
 }
 
@@ -123,7 +126,7 @@ Seconds Bill::wall_time(Seconds training, Spread spread, double quantile) const 
       run_under(hazard_, training + tuning + usual[Period::evaluation], interval_).deviation;
   double sum = 0;
   for (const double effect :
-       {std::log(timeline(training * spread.widened(trainer_spread_).factor(quantile)).total() / expected),
+       {std::log(timeline(training * for_a_team(spread).factor(quantile)).total() / expected),
         effect_of(startup_, allowance(startup_spread)), effect_of(tuning, layout_.spread),
         effect_of(usual[Period::evaluation], evaluation_.spread),
         effect_of(usual[Period::idle], idle_.spread),

@@ -15,7 +15,12 @@ Layout with(Layout layout, Sharding sharding) {
   return layout;
 }
 
-bool overflows(const Memory& memory) { return memory.allocated() + memory.context > memory.capacity; }
+// A mesh, and what is known of it before its layouts are visited.
+struct Prospect {
+  Layout mesh;
+  Seconds gradients;
+  Seconds least_step;
+};
 
 // Branch and bound over the layouts of one cluster. The order of visits is the same with and without
 // pruning, so both find the same layout.
@@ -26,6 +31,7 @@ class LayoutSearch {
         query_(query),
         effort_(effort),
         offload_(offload),
+        room_(evaluator.room() * bound_margin),
         recomputations_(recomputations(evaluator)) {}
 
   bool any_fits() {
@@ -46,46 +52,96 @@ class LayoutSearch {
   [[nodiscard]] bool is_done() const { return stop_at_first_ && best_; }
   [[nodiscard]] bool is_hopeless(Seconds bound) const { return bound > limit_ * bound_margin; }
 
+  [[nodiscard]] bool is_too_large(Bytes bound) const { return prunes() && bound > room_; }
+
+  // A pinned offload may be of less than the search would move.
+  [[nodiscard]] bool overfills_host() const {
+    if (!prunes() || offload_ == Offload::none || evaluator_.job().pins.offload) return false;
+    const auto moved_under = [&](int zero) {
+      return evaluator_.least_states({.zero = zero}) -
+             evaluator_.least_states({.offload = offload_, .zero = zero});
+    };
+    const Bytes moved = offload_ == Offload::all ? moved_under(3) : std::min(moved_under(2), moved_under(3));
+    return !fits_host({.host = moved / query_.cluster.gpus}, query_.cluster);
+  }
+
   void run() {
     const Topology& topology = query_.cluster.topology;
+    const Bytes states = evaluator_.least_states_of_all(offload_);
+
+    if (effort_.candidates == 0 && has_a_mesh(evaluator_, query_.cluster)) ++effort_.candidates;
+    if (is_too_large(states / query_.cluster.gpus) || overfills_host()) return;
+    std::vector<std::pair<Seconds, RolloutPlacement>> placements;
     for (const RolloutPlacement placement : rollout_placements(evaluator_, topology, query_.cluster.gpus)) {
       const int training = query_.cluster.gpus - placement.gpus;
-      if (prunes() && is_hopeless(evaluator_.least_step(topology, placement, training))) continue;
-      for (Layout mesh : meshes(evaluator_, training, topology.domain())) {
-        mesh.offload = offload_;
-        mesh.rollout = placement;
-        visit_mesh(mesh);
+      if (!is_too_large(states / training))
+        placements.emplace_back(evaluator_.least_step(topology, placement, training), placement);
+    }
+    std::ranges::stable_sort(placements, {}, [](const auto& each) { return each.first; });
+    for (const auto& [least_step, placement] : placements) {
+      if (prunes() && is_hopeless(least_step)) break;
+      for (const Prospect& prospect : prospects(placement)) {
+        if (prunes() && is_hopeless(prospect.least_step)) break;
+        visit_mesh(prospect.mesh, prospect.gradients);
         if (is_done()) return;
       }
     }
   }
 
-  void visit_mesh(Layout layout) {
+  // The most promising first, since a fast layout found early prunes the most.
+  std::vector<Prospect> prospects(RolloutPlacement placement) {
     const Topology& topology = query_.cluster.topology;
-    // Meshes that differ only in expert parallelism come together, and share these.
-    if (layout.dp != mesh_.dp || layout.cp != mesh_.cp || layout.tp != mesh_.tp || layout.pp != mesh_.pp ||
-        sizes_.empty()) {
-      mesh_ = layout;
-      all_ways_ = shardings(evaluator_, layout, topology.domain());
-      sizes_ = micro_batches(evaluator_.job(), layout);
-      chunks_ = interleavings(evaluator_, layout);
+    std::vector<Prospect> found;
+    for (Layout mesh : meshes(evaluator_, query_.cluster.gpus - placement.gpus, topology.domain())) {
+      ++effort_.candidates;
+      mesh.offload = offload_;
+      mesh.rollout = placement;
+      mesh.recompute = recomputations_.front();
+      mesh.vp = most_chunks(evaluator_, mesh);
+      if (stop_at_first_) {
+        found.push_back({mesh});
+        continue;
+      }
+      const Seconds gradients = evaluator_.least_gradient_traffic(topology, mesh);
+      const Seconds least = evaluator_.least_step_at_any_micro_batch(topology, mesh, gradients);
+      if (!prunes() || !is_hopeless(least)) found.push_back({mesh, gradients, least});
     }
-    effort_.candidates +=
-        std::ssize(sizes_) * std::ssize(chunks_) * std::ssize(all_ways_) * std::ssize(recomputations_);
-    if (prunes() && is_hopeless(evaluator_.least_step_of_mesh(topology, layout))) return;
-    ways_.clear();
-    std::ranges::copy_if(all_ways_, std::back_inserter(ways_), [&](Sharding sharding) {
-      return !prunes() || evaluator_.has_room_for_states(with(layout, sharding));
+    // The most divided meshes come last, and fit soonest.
+    if (stop_at_first_) std::ranges::reverse(found);
+    std::ranges::stable_sort(found, {}, &Prospect::least_step);
+    return found;
+  }
+
+  void visit_mesh(Layout layout, Seconds gradients) {
+    const Topology& topology = query_.cluster.topology;
+    std::vector<Sharding> ways = shardings(evaluator_, layout, topology.domain());
+    Bytes least_states = room_;
+    std::erase_if(ways, [&](Sharding sharding) {
+      const Bytes states = evaluator_.least_states(with(layout, sharding));
+      least_states = std::min(least_states, states);
+      return is_too_large(states);
     });
-    if (ways_.empty()) return;
+    if (ways.empty()) return;
+    const std::vector<int> sizes = micro_batches(evaluator_.job(), layout);
+    chunks_ = interleavings(evaluator_, layout);
+    effort_.candidates +=
+        std::ssize(sizes) * std::ssize(chunks_) * std::ssize(ways) * std::ssize(recomputations_) - 1;
+    layout.vp = chunks_.back();
+    const bool is_timed = prunes() && !stop_at_first_;
     for (const Recompute recompute : recomputations_) {
       layout.recompute = recompute;
-      for (const int size : sizes_) {
+      if (is_timed && recompute != recomputations_.front() &&
+          is_hopeless(evaluator_.least_step_at_any_micro_batch(topology, layout, gradients)))
+        break;
+      for (const int size : sizes) {
         layout.micro_batch = size;
-        layout.vp = chunks_.back();
-        if (prunes() && !evaluator_.has_room_for_activations(layout)) break;
-        if (prunes() && is_hopeless(evaluator_.least_step(topology, layout))) continue;
-        for (const Sharding sharding : ways_) visit_schedules(with(layout, sharding));
+        const Bytes activations = evaluator_.least_activations(layout);
+        if (is_too_large(activations)) break;
+        // Gradients that add up over several passes are there beside the activations.
+        if (evaluator_.setup().micro_batches(layout) > 1 && is_too_large(least_states + activations))
+          continue;
+        if (is_timed && is_hopeless(evaluator_.least_step(topology, layout, gradients))) continue;
+        for (const Sharding sharding : ways) visit_schedules(with(layout, sharding));
         if (is_done()) return;
       }
     }
@@ -94,11 +150,12 @@ class LayoutSearch {
   void visit_schedules(Layout layout) {
     // Interleaving only adds to the live tensors.
     layout.vp = chunks_.front();
-    if (prunes() && chunks_.size() > 1 && overflows(evaluator_.memory(layout))) return;
+    if (prunes() && chunks_.size() > 1 && is_too_large(evaluator_.memory(layout).allocated())) return;
     for (const int vp : chunks_) {
       layout.vp = vp;
       if (is_done() || !is_schedulable(evaluator_.job(), layout)) continue;
-      const Seconds time = evaluator_.step(query_.cluster.topology, layout).total();
+      const Seconds time =
+          stop_at_first_ ? Seconds{} : evaluator_.step(query_.cluster.topology, layout).total();
       ++effort_.evaluated;
       if (time >= limit_) continue;
       const Memory memory = evaluator_.memory(layout);
@@ -113,12 +170,9 @@ class LayoutSearch {
   const LayoutQuery& query_;
   SearchEffort& effort_;
   Offload offload_;
+  Bytes room_;
   std::vector<Recompute> recomputations_;
-  Layout mesh_;  // the last one visited; the four lists below are its choices
-  std::vector<Sharding> all_ways_;
-  std::vector<Sharding> ways_;  // with room for the model's states
-  std::vector<int> sizes_;
-  std::vector<int> chunks_;
+  std::vector<int> chunks_;  // of the mesh being visited
   Seconds limit_;
   bool stop_at_first_ = false;
   std::optional<Layout> best_;

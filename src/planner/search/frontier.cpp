@@ -33,19 +33,28 @@ void Contenders::add(const Plan& plan) {
   plans_.push_back(plan);
 }
 
-// A plan takes at least its training, start-up and upload, and costs at least the price of that time.
-Seconds Contenders::longest_useful_training(const Bill& bill, double least_risk) const {
+TrainingLimits::TrainingLimits(const Bill& bill, double least_risk, bool is_priced)
+    : bill_(bill),
+      least_risk_(least_risk),
+      is_priced_(is_priced),
+      fixed_(bill.startup() + bill.upload()),
+      least_cost_(bill.cost(fixed_)) {}
+
+Seconds TrainingLimits::expected(Seconds time) const {
   constexpr double margin = 1 + 1e-9;
-  const Seconds fixed = bill.startup() + bill.upload();
-  const Price price = bill.rental().price;
-  const Dollars least_cost = bill.cost(fixed);
-  const auto time_to_lose = [&](Seconds time, Dollars cost) {
-    return bill.most_training(margin * (cost < least_cost ? time : std::max(time, cost / price)) - fixed);
-  };
+  return time == forever ? forever : bill_.most_training(margin * time - fixed_);
+}
+
+Seconds Contenders::longest_useful_training(const TrainingLimits& limits) const {
   Seconds longest = forever;
+  Seconds to_beat = forever;  // the expected time of the rival that set it
   for (const Plan& rival : plans_) {
-    longest = std::min(longest, std::max(time_to_lose(rival.time.expected, rival.cost.expected),
-                                         time_to_lose(rival.judged_time, rival.judged_cost) / least_risk));
+    const Seconds expected = std::max(rival.time.expected, limits.time_for(rival.cost.expected));
+    const Seconds judged = std::max(rival.judged_time, limits.time_for(rival.judged_cost));
+    // Any rival gives a true limit, so those that promise no tighter one are passed over.
+    if (expected >= to_beat) continue;
+    to_beat = expected;
+    longest = std::min(longest, std::max(limits.expected(expected), limits.judged(judged)));
   }
   return longest;
 }

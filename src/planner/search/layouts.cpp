@@ -37,6 +37,7 @@ std::vector<int> divisors_of(int whole, int most) {
 template <class WorthTrying>
 std::vector<int> divisors(std::optional<int> pinned, int whole, int most, WorthTrying worth_trying) {
   if (pinned) return whole % *pinned == 0 ? std::vector{*pinned} : std::vector<int>{};
+  if (whole == 1 || most <= 1) return {1};
   std::vector<int> values = divisors_of(whole, most);
   std::erase_if(values, [&](int value) { return value > 1 && !worth_trying(value); });
   return values;
@@ -123,21 +124,37 @@ bool is_stage_tried(const Evaluator& evaluator, const Layout& mesh, int zero) {
 
 }  // namespace
 
+// What the batch cannot take of the count has to go to the other degrees, and of those only a pipeline's may
+// be odd.
+bool may_have_a_mesh(const Evaluator& evaluator, int gpus) {
+  const Job& job = evaluator.job();
+  if (job.rollouts || job.pins.tp || job.pins.cp || job.pins.pp) return true;
+  const int left = gpus / std::gcd(gpus, job.rows_per_update());
+  const int odd = left >> std::countr_zero(static_cast<unsigned>(left));
+  if (odd > 1)
+    return std::ranges::any_of(pipeline_degrees(evaluator, gpus), [odd](int pp) { return pp % odd == 0; });
+  const Abilities& can = evaluator.abilities();
+  return left == 1 || can.pipelines || can.tensor_parallel || context_degrees(evaluator, left).back() == left;
+}
+
 std::vector<Layout> meshes(const Evaluator& evaluator, int gpus, int domain) {
   const Pins& pins = evaluator.job().pins;
+  const std::vector<int> pipelines = pipeline_degrees(evaluator, gpus);
+  const std::vector<int> expert_groups = expert_degrees(evaluator, gpus);
   std::vector<Layout> found;
   for (const int tp : tensor_degrees(evaluator, gpus, domain)) {
     for (const int cp : context_degrees(evaluator, gpus / tp)) {
-      for (const int pp : pipeline_degrees(evaluator, gpus / tp / cp)) {
+      for (const int pp : pipelines) {
+        if (gpus / tp / cp % pp != 0) continue;
         Layout mesh{.dp = gpus / tp / cp / pp, .pp = pp, .tp = tp, .cp = cp};
         mesh.sequence_parallel = tp > 1 && pins.sequence_parallel.value_or(true);
         if (!splits_heads(evaluator, tp) || !has_layers_for(evaluator, pp, pins.vp.value_or(1)) ||
             cp > evaluator.job().lengths.limit || !takes_batch(evaluator.job(), mesh)) {
           continue;
         }
-        for (const int ep : expert_degrees(evaluator, gpus / pp)) {
+        for (const int ep : expert_groups) {
           mesh.ep = ep;
-          found.push_back(mesh);
+          if (gpus / pp % ep == 0) found.push_back(mesh);
         }
       }
     }
@@ -155,16 +172,15 @@ std::vector<int> micro_batches(const Job& job, const Layout& mesh) {
   return sizes;
 }
 
+int most_chunks(const Evaluator& evaluator, const Layout& mesh) {
+  const int per_stage = (evaluator.setup().layers + mesh.pp - 1) / mesh.pp;
+  return evaluator.job().pins.vp.value_or(
+      mesh.pp > 1 ? std::min({per_stage, most_searched_chunks, evaluator.abilities().most_chunks}) : 1);
+}
+
 std::vector<int> interleavings(const Evaluator& evaluator, const Layout& mesh) {
   if (evaluator.job().pins.vp) return {*evaluator.job().pins.vp};
-  std::vector<int> values{1};
-  const int per_stage = (evaluator.setup().layers + mesh.pp - 1) / mesh.pp;
-  for (int vp = 2;
-       mesh.pp > 1 && vp <= std::min({per_stage, most_searched_chunks, evaluator.abilities().most_chunks});
-       ++vp) {
-    if (per_stage % vp == 0) values.push_back(vp);
-  }
-  return values;
+  return divisors_of((evaluator.setup().layers + mesh.pp - 1) / mesh.pp, most_chunks(evaluator, mesh));
 }
 
 std::vector<Recompute> recomputations(const Evaluator& evaluator) {

@@ -6,6 +6,8 @@
 #include <numeric>
 
 #include "gpucost/core/text.hpp"
+#include "gpucost/planner/search/layouts.hpp"
+#include "gpucost/planner/search/leader.hpp"
 
 namespace gpucost {
 namespace {
@@ -17,15 +19,31 @@ int next_node_count(int nodes) {
   return nodes < 16 ? nodes + 1 : nodes + static_cast<int>(std::bit_floor(static_cast<unsigned>(nodes)) / 4);
 }
 
+// A machine, and the leaders that its plans compete with.
+struct Entrant {
+  const Machine* machine = nullptr;
+  bool is_ported = false;
+  std::vector<Leader*> leaders;
+};
+
 // Machines that differ only in price, host memory and terms of sale.
 struct SameHardware {
   Evaluator* evaluator = nullptr;
   Payload payload;
-  std::vector<const Machine*> machines;
-  double value = 0;  // peak FLOPs for a dollar, at the best of their prices
+  std::vector<Entrant> entrants;
+  double least_risk = 1;  // see TrainingLimits
+  double value = 0;       // peak FLOPs for a dollar, at the best of their prices
 
-  [[nodiscard]] const Hardware& hardware() const { return machines.front()->hardware; }
+  [[nodiscard]] const Machine& first() const { return *entrants.front().machine; }
+  [[nodiscard]] const Hardware& hardware() const { return first().hardware; }
 };
+
+// Of two machines with the same hardware, whether the first is cheaper on the same terms.
+bool undersells(const Machine& a, const Machine& b) {
+  return a.offer && b.offer && a.offer->price < b.offer->price && a.offer->pricing == b.offer->pricing &&
+         a.cloud() == b.cloud() && a.host_memory() == b.host_memory() && a.limits() == b.limits() &&
+         a.partition == b.partition && a.gpus_sold() == b.gpus_sold();
+}
 
 class Search {
  public:
@@ -39,21 +57,30 @@ class Search {
     std::ranges::stable_sort(groups_, std::greater{}, &SameHardware::value);
   }
 
-  // Adds the rentals of more than `above` and at most `cap` GPUs.
+  // Adds the rentals of more than `above` and at most `cap` GPUs. Powers of two come first, as they mostly
+  // win.
   void extend(int above, int cap) {
-    for (const SameHardware& group : groups_) {
-      for (const int gpus : counts(group, cap)) visit(group, gpus, above, cap);
+    for (const bool round_ones : {true, false}) {
+      for (const SameHardware& group : groups_) {
+        std::vector<int> sizes = counts(group, cap);
+        if (!inquiry_.goal.deadline) std::ranges::reverse(sizes);
+        for (const int gpus : sizes) {
+          if (std::has_single_bit(static_cast<unsigned>(gpus)) == round_ones) visit(group, gpus, above, cap);
+        }
+      }
     }
   }
 
   // From now on only plans that may be picked, meet the goal and cost less than this are of use.
   void undercut(Dollars cost) { to_undercut_ = cost; }
 
-  [[nodiscard]] std::vector<Plan> contenders(bool ported = false) const {
+  [[nodiscard]] const std::optional<Plan>& best_with_port() const { return ported_.plan(); }
+
+  [[nodiscard]] std::vector<Plan> contenders() const {
     std::vector<const Plan*> all;
-    for (const auto& [key, lane] : lanes_) {
-      if (key.second != ported) continue;
-      for (const Plan& plan : lane.plans()) all.push_back(&plan);
+    for (const Plan& plan : overall_.plans()) all.push_back(&plan);
+    for (const auto& [name, leader] : leaders_) {
+      if (const auto& plan = leader.plan()) all.push_back(&*plan);
     }
     std::ranges::sort(all, [](const Plan* a, const Plan* b) { return cheaper(*a, *b); });
     std::vector<Plan> plans;
@@ -77,10 +104,20 @@ class Search {
               ? *known
               : evaluators_.emplace_back(inquiry_.job, accelerator, inquiry_.grounds.pilots,
                                          *inquiry_.grounds.constants);
-      group =
-          groups_.insert(group, {.evaluator = &evaluator, .payload = payload_of(evaluator.setup().workload)});
+      const Payload payload = payload_of(evaluator.setup().workload);
+      const Bill bill(payload, rental_of(machine, 1), inquiry_.billing, openness_of(evaluator, 1));
+      const Spread narrowest = bill.for_a_team(evaluator.narrowest_spread());
+      group = groups_.insert(group, {.evaluator = &evaluator,
+                                     .payload = payload,
+                                     .least_risk = narrowest.factor(inquiry_.goal.confidence)});
     }
-    group->machines.push_back(&machine);
+    if (!inquiry_.exhaustive) {
+      if (std::ranges::any_of(group->entrants,
+                              [&](const Entrant& each) { return undersells(*each.machine, machine); }))
+        return;
+      std::erase_if(group->entrants, [&](const Entrant& each) { return undersells(machine, *each.machine); });
+    }
+    group->entrants.push_back(entrant_of(machine));
     const int gpus = machine.gpus_per_node();
     group->value = std::max(
         group->value, (gpus * accelerator.peak_16_bit() / rental_of(machine, gpus).price).in(flop / usd));
@@ -92,9 +129,9 @@ class Search {
     if (inquiry_.hardware.gpus) return {*inquiry_.hardware.gpus};
     if (inquiry_.hardware.nodes)
       return {static_cast<int>(std::min<double>(1.0 * *inquiry_.hardware.nodes * size, most_gpus + 1))};
-    if (!group.evaluator->abilities().multi_gpu || group.machines.front()->partition != nullptr) return {1};
+    if (!group.evaluator->abilities().multi_gpu || group.first().partition != nullptr) return {1};
     std::vector<int> found;
-    const bool own = group.machines.front()->instance == nullptr;
+    const bool own = group.first().instance == nullptr;
     for (int gpus = 1; gpus < size; ++gpus) {
       if (size % gpus == 0 && (own || cap < size || gpus == std::gcd(size, inquiry_.job.rows_per_update())))
         found.push_back(gpus);
@@ -103,56 +140,60 @@ class Search {
     return found;
   }
 
-  [[nodiscard]] bool is_wanted(const Machine& machine, int gpus, int above, int cap) const {
+  [[nodiscard]] bool is_wanted(const Entrant& entrant, int gpus, int above, int cap) const {
+    const Machine& machine = *entrant.machine;
     const int nodes = machine.limits().rented(machine.nodes_for(gpus));
     const int rented = nodes > 1 ? nodes * machine.gpus_per_node() : gpus;
-    return !(to_undercut_ && is_ported(machine)) && rented > above && rented <= cap &&
+    return !(to_undercut_ && entrant.is_ported) && rented > above && rented <= cap &&
            machine.can_supply(gpus) && inquiry_.hardware.nodes.value_or(nodes) == nodes;
   }
 
-  [[nodiscard]] bool is_ported(const Machine& machine) const {
-    return !all_need_a_port_ && needs_port(inquiry_, machine.hardware.accelerator);
-  }
-
-  // The report shows the best of each cloud, of each GPU that it lists, and of all that need a port.
-  std::array<Contenders*, 2> lanes(const Machine& machine) {
-    if (is_ported(machine)) return {&lanes_[{"", true}], nullptr};
+  // The report shows the best of each cloud, of each GPU that it lists, on CUDA, and of all that need a port.
+  Entrant entrant_of(const Machine& machine) {
     const Accelerator& gpu = machine.hardware.accelerator;
-    return {&lanes_[{machine.cloud() != nullptr ? machine.cloud()->name : "", false}],
-            is_always_listed(inquiry_, gpu) ? &lanes_[{gpu.name, false}] : nullptr};
+    if (!all_need_a_port_ && needs_port(inquiry_, gpu)) return {&machine, true, {&ported_}};
+    Entrant entrant{&machine};
+    const auto enter = [&](std::string_view name, bool keeps_a_miss) {
+      entrant.leaders.push_back(&leaders_.try_emplace(name, inquiry_.goal, keeps_a_miss).first->second);
+    };
+    enter(machine.cloud() != nullptr ? machine.cloud()->name : "", false);
+    if (machine.runs_cuda()) enter("any GPU that runs CUDA", false);
+    if (is_always_listed(inquiry_, gpu)) enter(gpu.name, true);
+    return entrant;
   }
 
-  void keep(const Plan& plan) {
+  void keep(const Entrant& entrant, const Plan& plan) {
     if (to_undercut_ && (plan.cost.expected >= *to_undercut_ || !plan.meets(inquiry_.goal))) return;
-    for (Contenders* lane : lanes(plan.machine)) {
-      if (lane != nullptr) lane->add(plan);
-    }
+    if (!entrant.is_ported) overall_.add(plan);
+    for (Leader* leader : entrant.leaders) leader->add(plan);
   }
 
   // The longest step that would still make a contender.
-  Seconds slowest_wanted(Evaluator& evaluator, const Payload& payload, const Machine& machine, int gpus) {
+  Seconds slowest_wanted(const SameHardware& group, const Entrant& entrant, int gpus) {
     if (inquiry_.exhaustive) return forever;
-    const Job& job = inquiry_.job;
-    const Bill bill(payload, rental_of(machine, gpus), inquiry_.billing, openness_of(evaluator, gpus));
-    const double least_risk = evaluator.narrowest_spread().factor(inquiry_.goal.confidence);
-    Seconds training;
-    for (const Contenders* lane : lanes(machine)) {
-      if (lane != nullptr) training = std::max(training, lane->longest_useful_training(bill, least_risk));
-    }
+    const Evaluator& evaluator = *group.evaluator;
+    const Machine& machine = *entrant.machine;
+    const Bill bill(group.payload, rental_of(machine, gpus), inquiry_.billing, openness_of(evaluator, gpus));
+    const TrainingLimits limits(bill, group.least_risk, machine.offer.has_value());
+    Seconds training = entrant.is_ported ? Seconds{} : overall_.longest_useful_training(limits);
+    for (const Leader* leader : entrant.leaders)
+      training = std::max(training, leader->longest_useful_training(limits));
     if (to_undercut_)
-      training = std::min(training, bill.most_training(*to_undercut_ / bill.rental().price - bill.startup()));
-    return evaluator.before_overrides(training * (job.tokens_per_step() / job.tokens().value_or(token)));
+      training =
+          std::min({training, limits.expected(*to_undercut_), limits.judged(inquiry_.goal.time_allowed())});
+    return evaluator.before_overrides(training / steps_);
   }
 
   void visit(const SameHardware& group, int gpus, int above, int cap) {
     Evaluator& evaluator = *group.evaluator;
-    std::vector<std::pair<const Machine*, Seconds>> hopeful;
+    if (gpus > cap || (!inquiry_.exhaustive && !may_have_a_mesh(evaluator, gpus))) return;
+    std::vector<std::pair<const Entrant*, Seconds>> hopeful;
     LayoutQuery query{.slowest_wanted = {}, .exhaustive = inquiry_.exhaustive};
-    for (const Machine* machine : group.machines) {
-      if (!is_wanted(*machine, gpus, above, cap)) continue;
-      const Seconds wanted = slowest_wanted(evaluator, group.payload, *machine, gpus);
-      if (evaluator.least_step(gpus) > wanted) continue;
-      hopeful.emplace_back(machine, wanted);
+    for (const Entrant& entrant : group.entrants) {
+      if (!is_wanted(entrant, gpus, above, cap)) continue;
+      const Seconds wanted = slowest_wanted(group, entrant, gpus);
+      if (!inquiry_.exhaustive && evaluator.least_step(group.hardware().topology, gpus) > wanted) continue;
+      hopeful.emplace_back(&entrant, wanted);
       query.slowest_wanted = std::max(query.slowest_wanted, wanted);
     }
     if (hopeful.empty()) return;
@@ -160,8 +201,11 @@ class Search {
     query.cluster = {group.hardware().topology, gpus};
     const bool host_matters = inquiry_.job.pins.offload.value_or(Offload::none) != Offload::none;
     const auto shared = host_matters ? std::nullopt : fastest_layout(evaluator, query, effort_);
-    const bool offloads = !shared && needs_offload(evaluator, query, effort_);
-    for (const auto& [machine, wanted] : hopeful) {
+    // Whoever can rent more than this would rent enough memory.
+    const bool may_offload = gpus <= usual_max_gpus || inquiry_.hardware.gives_a_count();
+    const bool offloads = !shared && may_offload && needs_offload(evaluator, query, effort_);
+    for (const auto& [entrant, wanted] : hopeful) {
+      const Machine* machine = entrant->machine;
       std::optional<Layout> layout = shared;
       query = {cluster_of(*machine, gpus), wanted, inquiry_.exhaustive};
       if (host_matters && (machine->host_memory() || machine->instance == nullptr)) {
@@ -169,16 +213,19 @@ class Search {
       } else if (offloads) {
         layout = fastest_with_offload(evaluator, query, effort_);
       }
-      if (layout) keep(make_plan(inquiry_, evaluator, *machine, *layout));
+      if (layout) keep(*entrant, make_plan(inquiry_, evaluator, *machine, *layout));
     }
   }
 
   const Inquiry& inquiry_;
+  double steps_ = inquiry_.job.tokens().value_or(token) / inquiry_.job.tokens_per_step();
   bool all_need_a_port_;
   std::optional<Dollars> to_undercut_;
   std::deque<Evaluator> evaluators_;
   std::vector<SameHardware> groups_;
-  std::map<std::pair<std::string_view, bool>, Contenders> lanes_;
+  Contenders overall_;
+  std::map<std::string_view, Leader> leaders_;
+  Leader ported_{inquiry_.goal, false};
   SearchEffort effort_;
 };
 
@@ -230,7 +277,7 @@ SearchResult search(const Inquiry& inquiry) {
   result.pick = pick_from(result.contenders, inquiry.goal);
   if (inquiry.goal.deadline && !inquiry.max_gpus && !count_is_given)
     look_for_cheaper_above_cap(search, result, inquiry.goal);
-  result.ported = search.contenders(true);
+  result.best_with_port = search.best_with_port();
   result.effort = search.effort();
   return result;
 }

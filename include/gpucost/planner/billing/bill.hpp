@@ -86,6 +86,9 @@ class Bill {
   // The longest wall time that costs at most this; zero if even the minimum is dearer.
   [[nodiscard]] Seconds affordable_time(Dollars budget) const;
 
+  // The benchmarks' spread of speed, as wide as it is for a team's own run.
+  [[nodiscard]] Spread for_a_team(Spread spread) const { return spread.widened(trainer_spread_); }
+
  private:
   // A share of the time, and its 90th percentile over that.
   struct Overhead {
@@ -106,6 +109,7 @@ class Bill {
   Seconds upload_;
   Hazard hazard_;
   Seconds interval_;
+  double least_stretch_ = 1;  // by interruptions, of a run of at least one interval
   Bytes disk_;
   Bytes stored_;
 };

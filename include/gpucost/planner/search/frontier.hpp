@@ -11,6 +11,34 @@ bool faster(const Plan& a, const Plan& b);
 bool cheaper(const Plan& a, const Plan& b);
 inline bool is_same(const Plan& a, const Plan& b) { return !faster(a, b) && !faster(b, a); }
 
+// The longest training with which a plan on one rental could end by a time, or stay within a cost. A plan
+// takes at least its training, start-up and upload, and costs at least the price of that time.
+class TrainingLimits {
+ public:
+  // `least_risk` is the least factor by which the judged training time can exceed the expected one.
+  TrainingLimits(const Bill& bill, double least_risk, bool is_priced);
+
+  [[nodiscard]] Seconds expected(Seconds time) const;
+  [[nodiscard]] Seconds expected(Dollars cost) const { return expected(time_for(cost)); }
+  template <class Limit>
+  [[nodiscard]] Seconds judged(Limit limit) const {
+    return expected(limit) / least_risk_;
+  }
+
+  [[nodiscard]] Seconds time_for(Dollars cost) const {
+    return cost < least_cost_ ? Seconds{} : cost / price();
+  }
+  [[nodiscard]] Price price() const { return bill_.rental().price; }
+  [[nodiscard]] bool is_priced() const { return is_priced_; }
+
+ private:
+  const Bill& bill_;
+  double least_risk_;
+  bool is_priced_;
+  Seconds fixed_;
+  Dollars least_cost_;
+};
+
 // The plans that could be the pick for some goal: no other is as good in time and cost, both as expected
 // and at the goal's confidence.
 class Contenders {
@@ -18,9 +46,8 @@ class Contenders {
   void add(const Plan& plan);
   [[nodiscard]] const std::vector<Plan>& plans() const { return plans_; }
 
-  // The training time beyond which a plan with this bill is sure to be beaten. `least_risk` is the least
-  // factor by which its judged training time can exceed the expected one.
-  [[nodiscard]] Seconds longest_useful_training(const Bill& bill, double least_risk) const;
+  // The training time beyond which a plan is sure to be beaten.
+  [[nodiscard]] Seconds longest_useful_training(const TrainingLimits& limits) const;
 
  private:
   std::vector<Plan> plans_;

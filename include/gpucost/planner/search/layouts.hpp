@@ -12,10 +12,16 @@ namespace gpucost {
 // Layouts with dp, tp, pp, cp, ep and sequence parallelism set. `domain` is how many GPUs share fast links.
 std::vector<Layout> meshes(const Evaluator& evaluator, int gpus, int domain);
 
+// A quick test that rules out most counts which have none.
+bool may_have_a_mesh(const Evaluator& evaluator, int gpus);
+
 // The values to try, in rising order.
 std::vector<int> micro_batches(const Job& job, const Layout& mesh);
 std::vector<int> interleavings(const Evaluator& evaluator, const Layout& mesh);
 std::vector<Recompute> recomputations(const Evaluator& evaluator);
+
+// No interleaving is deeper.
+int most_chunks(const Evaluator& evaluator, const Layout& mesh);
 
 // Whether the schedule can be run with this number of micro-batches.
 bool is_schedulable(const Job& job, const Layout& layout);

@@ -10,9 +10,10 @@ inline constexpr int usual_max_gpus = 64;
 
 struct SearchResult {
   std::optional<Plan> pick;
-  std::vector<Plan> contenders;  // of every cloud and GPU that may be picked; empty if the job fits on none
-  std::vector<Plan> ported;      // the contenders that need a port which was not asked for
-  int max_gpus = 0;              // the cap in the end
+  // Those that any goal could pick, and the best of each cloud and listed GPU. Empty if the job fits on none.
+  std::vector<Plan> contenders;
+  std::optional<Plan> best_with_port;  // which was not asked for
+  int max_gpus = 0;                    // the cap in the end
   SearchEffort effort;
 };
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "gpucost/planner/search/frontier.hpp"
+
+namespace gpucost {
+
+// The best plan of one cloud, or of one GPU, for a goal.
+class Leader {
+ public:
+  // One that `keeps_a_miss` has, until a plan meets the goal, the cheapest that is in time, or else the
+  // fastest.
+  Leader(const Goal& goal, bool keeps_a_miss) : goal_(goal), keeps_a_miss_(keeps_a_miss) {}
+
+  void add(const Plan& plan);
+  [[nodiscard]] const std::optional<Plan>& plan() const { return plan_; }
+
+  // The training time beyond which a plan is sure not to lead.
+  [[nodiscard]] Seconds longest_useful_training(const TrainingLimits& limits) const;
+
+ private:
+  enum class Standing : std::uint8_t { qualifies, over_budget, too_slow };
+  [[nodiscard]] bool is_ahead(const Plan& plan, const Plan& leader) const;
+
+  const Goal& goal_;
+  bool keeps_a_miss_;
+  std::optional<Plan> plan_;
+  Standing standing_ = Standing::too_slow;
+};
+
+}  // namespace gpucost
