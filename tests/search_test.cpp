@@ -27,6 +27,11 @@ TEST_CASE("pruning changes nothing, ties included") {
   check_pruning(flags);
 }
 
+TEST_CASE("pruning keeps an offloaded base that only just fits its hosts") {
+  check_pruning(
+      "--model deepseek-v4-pro --method qlora --seq-len 4096 --tokens 4e9 --instance gpu-h200x1-141gb");
+}
+
 TEST_CASE("pruning changes nothing for a calibrated job or a large mixture of experts") {
   const Scratch scratch;
   REQUIRE(run("calibrate --params 8e9 --gpu H100 --gpus 16 --tokens-per-second 90k --peak-memory-gib 60 "

@@ -56,7 +56,8 @@ class Jobs:
         return f"{(self.rollouts if self.random.random() < 0.15 else self.training)(model)} {self.hardware(model)}"
 
     def plan(self, models: list[Model], job: Callable[[Model], str]) -> str:
-        goal = self.random.choice(("", f"--budget {self.between(1e2, 1e7):.0f}", f"--deadline {self.between(5, 2e3):.0f}h"))
+        goal = self.random.choice(("", f"--budget {self.between(1e2, 1e7):.0f}",
+                                   f"--deadline {self.between(5, 2e3):.0f}h"))
         return (f"plan {job(self.random.choice(models))} {goal}" + self.sometimes(0.15, " --pricing spot")
                 + self.sometimes(0.15 if models is self.dense else 0.4, " --max-gpus 16384"))
 

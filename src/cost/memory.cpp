@@ -269,6 +269,11 @@ Bytes least_activations(const Setup& setup, const Layout& layout, const Activati
          kept_by_layers(setup, layout.recompute, activations);
 }
 
+Bytes least_resident(const Setup& setup, const Layout& layout, const Weights& weights) {
+  return least_model_states(setup, layout, weights) +
+         gathered_weights(setup, layout, weights, state_sizes(setup, layout));
+}
+
 Bytes least_model_states(const Setup& setup, const Layout& layout, const Weights& weights) {
   const Stage stage = stages_of(setup.layers, layout.pp).fullest;
   return model_states(layout, stage_weights(weights, stage), state_sizes(setup, layout)).on_device();

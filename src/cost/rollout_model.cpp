@@ -164,6 +164,12 @@ Seconds RolloutModel::longest_alone(const Topology& topology, int tp) {
   return degree.alone;
 }
 
+Seconds RolloutModel::sync_time(const Topology& topology, int all_gpus) const {
+  const Constants& k = engine_.k;
+  return sampling_.synced / (k[Constant::rollout_sync] * GB / second) +
+         Route(topology, {.size = all_gpus}, k).all_gather(sampling_.synced, 0);
+}
+
 // A pinned degree may be any number, but the search tries only powers of two.
 Seconds RolloutModel::least_generation(const Topology& topology, int gpus, std::optional<int> pinned_tp) {
   if (pinned_tp) return longest_alone(topology, *pinned_tp);
@@ -199,8 +205,7 @@ RolloutTime RolloutModel::work_out(const Topology& topology, RolloutPlacement pl
   }
   time.generation *= 1 / in_flight;
   time.longest_alone = longest_alone(topology, placement.tp);
-  time.sync = sampling_.synced / (k[Constant::rollout_sync] * GB / second) +
-              Route(topology, {.size = gpus + placement.gpus}, k).all_gather(sampling_.synced, 0);
+  time.sync = sync_time(topology, gpus + placement.gpus);
   return time;
 }
 

@@ -99,6 +99,16 @@ double StepModel::updates_factor() const {
   return setup_.workload.updates * (1 + setup_.k.cost(setup_.workload.sampling->update_cost));
 }
 
+Seconds StepModel::driver_time() const {
+  return setup_.workload.sampling->has_driver ? setup_.k[Constant::rollout_driver] * second : Seconds{};
+}
+
+Seconds StepModel::parking_time(const Layout& layout) {
+  const auto& sampling = setup_.workload.sampling;
+  const bool parks = sampling && sampling->has_driver && sampling->parks_states && layout.rollout.gpus == 0;
+  return parks ? 2 * least_model_states(layout) / host_link_of(setup_) : Seconds{};
+}
+
 // Only GPUs of its own let generation run beside the update.
 Seconds StepModel::around_updates(Seconds update, const Topology& topology, RolloutPlacement placement,
                                   int gpus) {
@@ -108,21 +118,18 @@ Seconds StepModel::around_updates(Seconds update, const Topology& topology, Roll
   const Seconds training = updates_factor() * update;
   const Seconds both = sampling.is_async && placement.gpus > 0 ? concurrently(training, time.generation)
                                                                : training + time.generation;
-  return both + time.sync;
+  return both + time.sync + driver_time();
 }
 
 StepTime StepModel::step(const Topology& topology, const Layout& layout) {
   StepTime time = update(topology, layout);
   if (!rollouts_) return time;
-  const Sampling& sampling = *setup_.workload.sampling;
   const Seconds whole = around_updates(time.total(), topology, layout.rollout, layout.gpus());
   time *= updates_factor();
   time[TimePart::weight_sync] = rollouts_->time(topology, layout.rollout, layout.gpus()).sync;
+  time[TimePart::host] += driver_time();
   time[TimePart::generation] = whole - time.total();
-  if (!sampling.has_driver) return time;
-  time[TimePart::host] += setup_.k[Constant::rollout_driver] * second;
-  if (layout.rollout.gpus == 0 && sampling.parks_states)
-    time[TimePart::weight_sync] += 2 * least_model_states(layout) / host_link_of(setup_);
+  time[TimePart::weight_sync] += parking_time(layout);
   return time;
 }
 
@@ -146,7 +153,18 @@ Seconds StepModel::least_step(const Topology& topology, int gpus, std::optional<
   if (!rollouts_) return least_update(gpus);
   const Seconds training = updates_factor() * least_update(gpus);
   const Seconds generation = rollouts_->least_generation(topology, gpus, rollout_tp);
-  return setup_.workload.sampling->is_async ? concurrently(training, generation) : training + generation;
+  const Seconds both =
+      setup_.workload.sampling->is_async ? concurrently(training, generation) : training + generation;
+  return both + rollouts_->sync_time(topology, gpus) + driver_time();
+}
+
+Seconds StepModel::least_step_of_slice(const Topology& topology, const Layout& layout) {
+  Slice slice = leanest_slice(layout);
+  slice.micro_batch = any_micro_batch;
+  const auto [weights, row, pass] = timed(slice, topology, layout);
+  const Seconds one_row = row.input() + pass.total() + row.output();
+  return around_updates(one_row * setup_.workload.global_batch / (layout.dp * layout.pp), topology,
+                        layout.rollout, layout.gpus());
 }
 
 Seconds StepModel::least_step_at_any_micro_batch(const Topology& topology, Layout layout, Seconds gradients) {
@@ -173,16 +191,31 @@ Seconds StepModel::least_gradient_traffic(const Topology& topology, const Layout
   return gpucost::least_gradient_traffic(setup_, topology, mesh, profile(slice).weights);
 }
 
-// The stage of sharding chooses the engine, and so the formats.
+// The stage of sharding chooses the engine, and so the formats. Some hold only once there are two shards.
+Bytes StepModel::states_of_all(Offload offload, int zero) {
+  const int shards = zero == 3 ? 2 : 1;
+  return shards * least_model_states({.dp = shards, .offload = offload, .zero = zero, .shard_size = shards});
+}
 Bytes StepModel::least_states_of_all(Offload offload) {
-  const auto under = [&](int zero) { return least_model_states({.offload = offload, .zero = zero}); };
   auto& least = least_states_[static_cast<std::size_t>(offload)];
-  if (!least) least = std::min({under(0), under(1), under(3)});
+  if (!least)
+    least = std::min({states_of_all(offload, 0), states_of_all(offload, 1), states_of_all(offload, 3)});
   return *least;
+}
+
+Bytes StepModel::least_offloaded(Offload offload) {
+  const auto moved_under = [&](int zero) {
+    return states_of_all(Offload::none, zero) - states_of_all(offload, zero);
+  };
+  return offload == Offload::all ? moved_under(3) : std::min(moved_under(2), moved_under(3));
 }
 
 Bytes StepModel::least_model_states(const Layout& layout) {
   return gpucost::least_model_states(setup_, layout, profile(slice_of(setup_, layout)).weights);
+}
+
+Bytes StepModel::least_resident(const Layout& layout) {
+  return gpucost::least_resident(setup_, layout, profile(slice_of(setup_, layout)).weights);
 }
 
 Bytes StepModel::least_activations(const Layout& layout) {

@@ -112,7 +112,7 @@ Seconds least_passes_time(const Setup& setup, const Layout& layout, const MicroB
   const auto& [layers, traffic] = pass;
   Layout unsharded = layout;
   unsharded.zero = 0;
-  const Seconds on_device = layers.total() + accumulation + traffic.tensor + traffic.context + traffic.expert;
+  const Seconds on_device = pass.total() + accumulation;
   const Seconds in_layers = concurrently(on_device, issue_time(setup, unsharded, work, layers, traffic));
   const Passage passage{work.input(), in_layers, work.output()};
   return (1 + straggler_wait(setup, layout)) * setup.micro_batches(layout) * passage.total() / layout.pp +

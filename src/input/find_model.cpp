@@ -111,8 +111,10 @@ std::optional<Model> find_model(std::string_view name) {
     model.from_path = true;
     return model;
   }
-  if (auto model = preset_where([&](std::string_view known) { return same_name(known, name); }))
-    return as_named(std::move(model), name);
+  const auto named = std::ranges::find_if(presets(), [&](const Preset& each) {
+    return same_name(each.name, name) || (each.ids.size() >= name.size() && is_one_of(name, each.ids));
+  });
+  if (named != presets().end()) return as_named(model_of(*named), name);
   if (const auto path = cached_config(name)) {
     Model model = model_at(*path, std::string(name));
     model.checkpoint = name;

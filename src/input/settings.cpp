@@ -39,9 +39,14 @@ std::span<const SettingInfo> all_settings() { return setting_table; }
 const SettingInfo& info(Setting setting) { return setting_table[static_cast<std::size_t>(setting)]; }
 std::string flag_name(Setting setting) { return "--" + replace_all(info(setting).name, "_", "-"); }
 
+std::shared_ptr<const Settings::Entry>& Settings::own_entry(Setting setting) {
+  if (entries_.use_count() != 1)
+    entries_ = entries_ ? std::make_shared<Entries>(*entries_) : std::make_shared<Entries>();
+  return (*entries_)[static_cast<std::size_t>(setting)];
+}
+
 void Settings::set(Setting setting, std::string text, Origin origin) {
-  entries_[static_cast<std::size_t>(setting)] =
-      std::make_shared<const Entry>(Entry{std::move(text), std::move(origin)});
+  own_entry(setting) = std::make_shared<const Entry>(Entry{std::move(text), std::move(origin)});
 }
 
 void Settings::assume(Setting setting, std::string text, std::string reason) {

@@ -88,9 +88,10 @@ void fit_workers(std::vector<Machine>& machines, const HardwareChoice& choice) {
 // Retired instances and marketplace hosts count only when named. Naming a GPU that only they have will do.
 std::vector<Machine> rented_machines(const Catalog& catalog, const HardwareChoice& choice) {
   auto all = catalog.instances();
+  if (!choice.accelerators.empty())
+    std::erase_if(all, [&](const Instance* each) { return !allows_card(choice, each->accelerator); });
   std::erase_if(all, [&](const Instance* each) {
-    return !allows_card(choice, each->accelerator) ||
-           (each->cloud->only_when_named && !choice.names_a_seller()) ||
+    return (each->cloud->only_when_named && !choice.names_a_seller()) ||
            !allows(choice.clouds, each->cloud) || !allows(choice.instances, each) ||
            !allows_vendor(choice, *each->accelerator);
   });

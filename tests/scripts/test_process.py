@@ -12,6 +12,16 @@ PRICES = "InstanceType,AcceleratorName,AcceleratorCount,Price,SpotPrice,Region\n
 
 
 class Process(InScratch):
+    def test_a_baseline_of_5000_jobs_opens(self):
+        jobs = "".join(f"  job{i}: {{tokens: {i + 1}M}}\n" for i in range(5000))
+        (self.folder / "gpucost.yaml").write_text(
+            f"version: 1\ndefaults: {{model: gpt2, instance: g4dn.xlarge}}\njobs:\n{jobs}")
+        self.call("gpucost check --json > main.json && gpucost check --baseline main.json --max-increase 0%")
+
+    def test_a_gzipped_log_is_read_from_a_pipe(self):
+        (self.folder / "log").write_text("".join(f"\r1%|#| {i}/100 [{i:02}:00<9:00, 60s/it]" for i in range(1, 11)))
+        self.assertIn("Step 10 of 100", self.call("gzip -c log | gpucost track - --deadline 1h", 1).stdout)
+
     def on_a_terminal(self, **variables):
         ours, theirs = pty.openpty()
         subprocess.run([GPUCOST, *ESTIMATE.split()], stdout=theirs, env={"TERM": "xterm"} | variables, check=True)

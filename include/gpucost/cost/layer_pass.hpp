@@ -17,6 +17,10 @@ struct LayerTraffic {
 struct LayerPass {
   Work kernels;  // with any that run again
   LayerTraffic traffic;
+
+  [[nodiscard]] Seconds total() const {
+    return kernels.total() + traffic.tensor + traffic.context + traffic.expert;
+  }
 };
 
 LayerPass layer_pass(const Setup& setup, const Topology& topology, const Layout& layout,

@@ -53,8 +53,10 @@ Bytes offloaded_activations(const Setup& setup, const Layout& layout, const Acti
 Memory peak_memory(const Setup& setup, const Layout& layout, const Weights& weights,
                    const Activations& activations);
 
-// Lower bound on the peak of this layout at any micro-batch.
+// Of the fullest stage: the weights, gradients and optimizer state, and the same with the layers that are
+// gathered. Each is a lower bound on the peak of this layout at any micro-batch.
 Bytes least_model_states(const Setup& setup, const Layout& layout, const Weights& weights);
+Bytes least_resident(const Setup& setup, const Layout& layout, const Weights& weights);
 
 // Lower bound on the peak of this layout under any sharding.
 Bytes least_activations(const Setup& setup, const Layout& layout, const Activations& activations);

@@ -42,6 +42,7 @@ class RolloutModel {
   const RolloutTime& time(const Topology& topology, RolloutPlacement placement, int gpus);
   EngineMemory memory(RolloutPlacement placement, int gpus);
 
+  [[nodiscard]] Seconds sync_time(const Topology& topology, int all_gpus) const;
   // Lower bound on generation in any placement.
   Seconds least_generation(const Topology& topology, int gpus, std::optional<int> pinned_tp);
 

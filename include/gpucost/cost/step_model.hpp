@@ -27,22 +27,28 @@ class StepModel {
   RolloutModel* rollouts() { return rollouts_ ? &*rollouts_ : nullptr; }
   // The share of the trainer's kernels that only score.
   double scoring_share(const Layout& layout);
+  // To move the trainer's states to the host while the engine runs, and back. The bounds below leave it out.
+  Seconds parking_time(const Layout& layout);
   // The step around updates that each take this long, or a lower bound on it.
   Seconds around_updates(Seconds update, const Topology& topology, RolloutPlacement placement, int gpus);
 
   // Lower bounds on one update and on the step, in any layout on this many GPUs.
   Seconds least_update(int gpus);
   Seconds least_step(const Topology& topology, int gpus, std::optional<int> rollout_tp);
+  // Lower bound on the step of any layout on as many GPUs with this tp, cp, ep and recomputation.
+  Seconds least_step_of_slice(const Topology& topology, const Layout& layout);
   // Lower bound on the gradient traffic of any layout with this mesh.
   Seconds least_gradient_traffic(const Topology& topology, const Layout& mesh);
   // Lower bounds, with that traffic, on the step of any layout that differs from this one only in sharding,
   // or by less interleaving.
   Seconds least_step(const Topology& topology, const Layout& layout, Seconds gradients);
   Seconds least_step_at_any_micro_batch(const Topology& topology, Layout layout, Seconds gradients);
-  // Lower bound on the states that all the GPUs hold between them.
+  // Lower bounds on the states that all the GPUs hold between them, and on those that ZeRO's offload moves.
   Bytes least_states_of_all(Offload offload);
+  Bytes least_offloaded(Offload offload);
   // The weights, gradients and optimizer state alone.
   Bytes least_model_states(const Layout& layout);
+  Bytes least_resident(const Layout& layout);
   // The activations alone, which only grow with the micro-batch.
   Bytes least_activations(const Layout& layout);
 
@@ -79,7 +85,9 @@ class StepModel {
   const Activations& activations(const Slice& slice);
   [[nodiscard]] Slice leanest_slice(const Layout& layout) const;
 
+  Bytes states_of_all(Offload offload, int zero);
   [[nodiscard]] double updates_factor() const;
+  [[nodiscard]] Seconds driver_time() const;
   StepTime update(const Topology& topology, const Layout& layout);
 
   Setup setup_;

@@ -50,7 +50,18 @@ class Evaluator {
   Seconds least_step_at_any_micro_batch(const Topology& topology, const Layout& layout, Seconds gradients);
   Seconds least_gradient_traffic(const Topology& topology, const Layout& mesh);
   Bytes least_states_of_all(Offload offload) { return model_.least_states_of_all(offload); }
-  Bytes least_states(const Layout& layout) { return model_.least_model_states(layout); }
+  Seconds least_parking_time(const Layout& layout) {
+    return correction_.least_factor() * model_.parking_time(layout);
+  }
+  Bytes least_offloaded(Offload offload) { return model_.least_offloaded(offload); }
+  // A pilot may have shown less beside the states.
+  Bytes least_resident(const Layout& layout) {
+    return correction_.memory_factor() < 1 ? model_.least_model_states(layout)
+                                           : model_.least_resident(layout);
+  }
+  Seconds least_step_of_slice(const Topology& topology, const Layout& layout) {
+    return correction_.least_factor() * model_.least_step_of_slice(topology, layout);
+  }
   Bytes least_activations(const Layout& layout) {
     return correction_.memory_factor() * model_.least_activations(layout);
   }

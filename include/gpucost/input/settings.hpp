@@ -97,11 +97,13 @@ class Settings {
   void assume(Setting setting, std::string text, std::string reason);
   // Records the table's default, if the setting is absent, so that reports show it.
   void assume_default(Setting setting);
-  void erase(Setting setting) { entries_[static_cast<std::size_t>(setting)].reset(); }
+  void erase(Setting setting) {
+    if (has(setting)) own_entry(setting).reset();
+  }
 
   // Null if the setting is absent.
   [[nodiscard]] const Entry* entry(Setting setting) const {
-    return entries_[static_cast<std::size_t>(setting)].get();
+    return entries_ ? (*entries_)[static_cast<std::size_t>(setting)].get() : nullptr;
   }
   [[nodiscard]] bool has(Setting setting) const { return entry(setting) != nullptr; }
   [[nodiscard]] bool is_assumed(Setting setting) const {
@@ -141,8 +143,12 @@ class Settings {
   std::optional<T> parsed(Setting setting, std::optional<T> (*parse)(std::string_view), std::string_view kind,
                           std::string_view examples) const;
 
-  // Jobs copy their settings often and change few, so copies share the entries.
-  std::array<std::shared_ptr<const Entry>, setting_count> entries_;
+  std::shared_ptr<const Entry>& own_entry(Setting setting);
+
+  // Jobs copy their settings often and change few, so copies share the table until one changes, and then the
+  // entries.
+  using Entries = std::array<std::shared_ptr<const Entry>, setting_count>;
+  std::shared_ptr<Entries> entries_;
 };
 
 }  // namespace gpucost

@@ -44,14 +44,13 @@ constexpr std::array columns{
 
 // "Price (USD)", "USD per hour" and "usd/hour" become names with underscores.
 std::string_view column_named(std::string_view heading) {
+  if (heading.find_first_of("0123456789") != std::string_view::npos) return {};
   std::string words = lowercase(heading);
   std::ranges::replace_if(words, [](char c) { return contains("/()$-_", {&c, 1}); }, ' ');
   std::string name;
   for (const std::string_view word : split(words, ' ')) name.append(name.empty() ? "" : "_").append(word);
   for (const Column& column : columns) {
-    if (name == column.name ||
-        (!name.empty() && contains(fmt::format(" {} ", column.other_names), " " + name + " ")))
-      return column.name;
+    if (name == column.name || is_one_of(name, column.other_names)) return column.name;
   }
   return {};
 }

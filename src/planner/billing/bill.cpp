@@ -104,11 +104,16 @@ Timeline Bill::timeline(Seconds training) const {
   return timeline;
 }
 
-// The shares of idle and of lost time grow with the run, so those of a shorter one are lower bounds.
+// Solves time = work x (stretch + idle_share(work)), which is a quadratic.
 Seconds Bill::most_training(Seconds time) const {
-  const Seconds unbroken = time / (1 + idle_share(time / (1 + idle_.share)));
-  const Seconds broken = time / (least_stretch_ + idle_share(time / (least_stretch_ + idle_.share)));
-  const Seconds working = std::min(unbroken, std::max(interval_, broken));
+  if (time <= Seconds{}) return time;
+  const auto work_under = [&](double stretch) {
+    const double half = (1 - stretch * (idle_duration_ / time)) / 2;
+    const double slope = stretch + idle_.share;
+    return time * (half + std::sqrt(half * half + slope * (idle_duration_ / time))) / slope;
+  };
+  const Seconds broken = work_under(least_stretch_);
+  const Seconds working = broken >= interval_ ? broken : std::min(interval_, work_under(1));
   return working / ((1 + optimism_) * (1 + layout_.share) * (1 + evaluation_.share));
 }
 

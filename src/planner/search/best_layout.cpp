@@ -57,11 +57,7 @@ class LayoutSearch {
   // A pinned offload may be of less than the search would move.
   [[nodiscard]] bool overfills_host() const {
     if (!prunes() || offload_ == Offload::none || evaluator_.job().pins.offload) return false;
-    const auto moved_under = [&](int zero) {
-      return evaluator_.least_states({.zero = zero}) -
-             evaluator_.least_states({.offload = offload_, .zero = zero});
-    };
-    const Bytes moved = offload_ == Offload::all ? moved_under(3) : std::min(moved_under(2), moved_under(3));
+    const Bytes moved = evaluator_.least_offloaded(offload_) / bound_margin;
     return !fits_host({.host = moved / query_.cluster.gpus}, query_.cluster);
   }
 
@@ -82,7 +78,7 @@ class LayoutSearch {
       if (prunes() && is_hopeless(least_step)) break;
       for (const Prospect& prospect : prospects(placement)) {
         if (prunes() && is_hopeless(prospect.least_step)) break;
-        visit_mesh(prospect.mesh, prospect.gradients);
+        visit_mesh(prospect);
         if (is_done()) return;
       }
     }
@@ -102,6 +98,7 @@ class LayoutSearch {
         found.push_back({mesh});
         continue;
       }
+      if (prunes() && is_hopeless(evaluator_.least_step_of_slice(topology, mesh))) continue;
       const Seconds gradients = evaluator_.least_gradient_traffic(topology, mesh);
       const Seconds least = evaluator_.least_step_at_any_micro_batch(topology, mesh, gradients);
       if (!prunes() || !is_hopeless(least)) found.push_back({mesh, gradients, least});
@@ -112,38 +109,59 @@ class LayoutSearch {
     return found;
   }
 
-  void visit_mesh(Layout layout, Seconds gradients) {
-    const Topology& topology = query_.cluster.topology;
-    std::vector<Sharding> ways = shardings(evaluator_, layout, topology.domain());
-    Bytes least_states = room_;
-    std::erase_if(ways, [&](Sharding sharding) {
-      const Bytes states = evaluator_.least_states(with(layout, sharding));
-      least_states = std::min(least_states, states);
-      return is_too_large(states);
+  // A mesh's ways to shard that may fit, and the least that any of them takes.
+  struct Ways {
+    std::vector<Sharding> shardings;
+    Bytes resident;
+    Seconds parking = forever;
+  };
+
+  Ways ways_of(const Layout& mesh) {
+    Ways ways{.shardings = shardings(evaluator_, mesh, query_.cluster.topology.domain()), .resident = room_};
+    std::erase_if(ways.shardings, [&](Sharding sharding) {
+      const Bytes resident = evaluator_.least_resident(with(mesh, sharding));
+      if (is_too_large(resident)) return true;
+      ways.resident = std::min(ways.resident, resident);
+      ways.parking = std::min(ways.parking, evaluator_.least_parking_time(with(mesh, sharding)));
+      return false;
     });
-    if (ways.empty()) return;
+    return ways;
+  }
+
+  void visit_mesh(const Prospect& prospect) {
+    const Topology& topology = query_.cluster.topology;
+    Layout layout = prospect.mesh;
+    const Ways ways = ways_of(layout);
+    const bool is_timed = prunes() && !stop_at_first_;
+    if (ways.shardings.empty() || (is_timed && is_hopeless(prospect.least_step + ways.parking))) return;
     const std::vector<int> sizes = micro_batches(evaluator_.job(), layout);
     chunks_ = interleavings(evaluator_, layout);
     effort_.candidates +=
-        std::ssize(sizes) * std::ssize(chunks_) * std::ssize(ways) * std::ssize(recomputations_) - 1;
+        std::ssize(sizes) * std::ssize(chunks_) * std::ssize(ways.shardings) * std::ssize(recomputations_) -
+        1;
     layout.vp = chunks_.back();
-    const bool is_timed = prunes() && !stop_at_first_;
     for (const Recompute recompute : recomputations_) {
       layout.recompute = recompute;
       if (is_timed && recompute != recomputations_.front() &&
-          is_hopeless(evaluator_.least_step_at_any_micro_batch(topology, layout, gradients)))
-        break;
-      for (const int size : sizes) {
-        layout.micro_batch = size;
-        const Bytes activations = evaluator_.least_activations(layout);
-        if (is_too_large(activations)) break;
-        // Gradients that add up over several passes are there beside the activations.
-        if (evaluator_.setup().micro_batches(layout) > 1 && is_too_large(least_states + activations))
-          continue;
-        if (is_timed && is_hopeless(evaluator_.least_step(topology, layout, gradients))) continue;
-        for (const Sharding sharding : ways) visit_schedules(with(layout, sharding));
-        if (is_done()) return;
-      }
+          is_hopeless(evaluator_.least_step_at_any_micro_batch(topology, layout, prospect.gradients) +
+                      ways.parking))
+        return;
+      visit_sizes(layout, sizes, ways, prospect.gradients);
+    }
+  }
+
+  void visit_sizes(Layout layout, const std::vector<int>& sizes, const Ways& ways, Seconds gradients) {
+    const bool is_timed = prunes() && !stop_at_first_;
+    for (const int size : sizes) {
+      layout.micro_batch = size;
+      const Bytes activations = evaluator_.least_activations(layout);
+      if (is_done() || is_too_large(activations)) return;
+      // Gradients that add up over several passes are there beside the activations.
+      if (evaluator_.setup().micro_batches(layout) > 1 && is_too_large(ways.resident + activations)) continue;
+      if (is_timed &&
+          is_hopeless(evaluator_.least_step(query_.cluster.topology, layout, gradients) + ways.parking))
+        continue;
+      for (const Sharding sharding : ways.shardings) visit_schedules(with(layout, sharding));
     }
   }
 

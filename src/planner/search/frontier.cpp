@@ -11,10 +11,7 @@ auto tie_break(const Plan& plan) {
                     instance != nullptr ? instance->name : plan.machine.hardware.accelerator.name);
 }
 
-bool beats(const Plan& a, const Plan& b) {
-  return a.time.expected <= b.time.expected && a.cost.expected <= b.cost.expected &&
-         a.judged_time <= b.judged_time && a.judged_cost <= b.judged_cost && faster(a, b);
-}
+bool beats(const Plan& a, const Plan& b) { return a.cost.expected <= b.cost.expected && faster(a, b); }
 
 }  // namespace
 
@@ -27,7 +24,7 @@ bool cheaper(const Plan& a, const Plan& b) {
   return a.cost.expected != b.cost.expected ? a.cost.expected < b.cost.expected : faster(a, b);
 }
 
-void Contenders::add(const Plan& plan) {
+void Frontier::add(const Plan& plan) {
   if (std::ranges::any_of(plans_, [&](const Plan& other) { return beats(other, plan); })) return;
   std::erase_if(plans_, [&](const Plan& other) { return beats(plan, other); });
   plans_.push_back(plan);
@@ -45,27 +42,19 @@ Seconds TrainingLimits::expected(Seconds time) const {
   return time == forever ? forever : bill_.most_training(margin * time - fixed_);
 }
 
-Seconds Contenders::longest_useful_training(const TrainingLimits& limits) const {
+Seconds Frontier::longest_useful_training(const TrainingLimits& limits) const {
   Seconds longest = forever;
-  Seconds to_beat = forever;  // the expected time of the rival that set it
-  for (const Plan& rival : plans_) {
-    const Seconds expected = std::max(rival.time.expected, limits.time_for(rival.cost.expected));
-    const Seconds judged = std::max(rival.judged_time, limits.time_for(rival.judged_cost));
-    // Any rival gives a true limit, so those that promise no tighter one are passed over.
-    if (expected >= to_beat) continue;
-    to_beat = expected;
-    longest = std::min(longest, std::max(limits.expected(expected), limits.judged(judged)));
-  }
-  return longest;
+  for (const Plan& rival : plans_)
+    longest = std::min(longest, std::max(rival.time.expected, limits.time_for(rival.cost.expected)));
+  return limits.expected(longest);
 }
 
-std::vector<Plan> frontier_of(std::vector<Plan> plans) {
-  std::ranges::sort(plans, cheaper);
-  std::vector<Plan> frontier;
-  for (const Plan& plan : plans) {
-    if (frontier.empty() || plan.time.expected < frontier.back().time.expected) frontier.push_back(plan);
-  }
-  return frontier;
+std::vector<Plan> frontier_of(const std::vector<Plan>& plans) {
+  Frontier frontier;
+  for (const Plan& plan : plans) frontier.add(plan);
+  std::vector<Plan> sorted = frontier.plans();
+  std::ranges::sort(sorted, cheaper);
+  return sorted;
 }
 
 bool is_better(const Plan& a, const Plan& b, const Goal& goal) {

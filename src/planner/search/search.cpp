@@ -78,7 +78,7 @@ class Search {
 
   [[nodiscard]] std::vector<Plan> contenders() const {
     std::vector<const Plan*> all;
-    for (const Plan& plan : overall_.plans()) all.push_back(&plan);
+    for (const Plan& plan : frontier_.plans()) all.push_back(&plan);
     for (const auto& [name, leader] : leaders_) {
       if (const auto& plan = leader.plan()) all.push_back(&*plan);
     }
@@ -153,18 +153,25 @@ class Search {
     const Accelerator& gpu = machine.hardware.accelerator;
     if (!all_need_a_port_ && needs_port(inquiry_, gpu)) return {&machine, true, {&ported_}};
     Entrant entrant{&machine};
-    const auto enter = [&](std::string_view name, bool keeps_a_miss) {
-      entrant.leaders.push_back(&leaders_.try_emplace(name, inquiry_.goal, keeps_a_miss).first->second);
+    const Goal& goal = inquiry_.goal;
+    const auto enter = [&](std::string_view name, const Goal& its_goal, bool keeps_a_miss) {
+      entrant.leaders.push_back(&leaders_.try_emplace(name, its_goal, keeps_a_miss).first->second);
     };
-    enter(machine.cloud() != nullptr ? machine.cloud()->name : "", false);
-    if (machine.runs_cuda()) enter("any GPU that runs CUDA", false);
-    if (is_always_listed(inquiry_, gpu)) enter(gpu.name, true);
+    enter("the pick", goal, true);
+    if (machine.cloud() != nullptr) enter(machine.cloud()->name, goal, false);
+    if (machine.runs_cuda()) enter("the best on CUDA", goal, false);
+    if (is_always_listed(inquiry_, gpu)) enter(gpu.name, goal, true);
+    if (!goal.budget) return entrant;
+    Goal at_no_cost = goal;
+    at_no_cost.budget = Dollars{};
+    enter("the least budget that would do", at_no_cost, true);
+    if (goal.deadline || goal.longest) enter("the fastest within the budget", {.budget = goal.budget}, false);
     return entrant;
   }
 
   void keep(const Entrant& entrant, const Plan& plan) {
     if (to_undercut_ && (plan.cost.expected >= *to_undercut_ || !plan.meets(inquiry_.goal))) return;
-    if (!entrant.is_ported) overall_.add(plan);
+    if (!entrant.is_ported) frontier_.add(plan);
     for (Leader* leader : entrant.leaders) leader->add(plan);
   }
 
@@ -175,7 +182,7 @@ class Search {
     const Machine& machine = *entrant.machine;
     const Bill bill(group.payload, rental_of(machine, gpus), inquiry_.billing, openness_of(evaluator, gpus));
     const TrainingLimits limits(bill, group.least_risk, machine.offer.has_value());
-    Seconds training = entrant.is_ported ? Seconds{} : overall_.longest_useful_training(limits);
+    Seconds training = entrant.is_ported ? Seconds{} : frontier_.longest_useful_training(limits);
     for (const Leader* leader : entrant.leaders)
       training = std::max(training, leader->longest_useful_training(limits));
     if (to_undercut_)
@@ -223,7 +230,7 @@ class Search {
   std::optional<Dollars> to_undercut_;
   std::deque<Evaluator> evaluators_;
   std::vector<SameHardware> groups_;
-  Contenders overall_;
+  Frontier frontier_;
   std::map<std::string_view, Leader> leaders_;
   Leader ported_{inquiry_.goal, false};
   SearchEffort effort_;

@@ -39,9 +39,8 @@ class TrainingLimits {
   Dollars least_cost_;
 };
 
-// The plans that could be the pick for some goal: no other is as good in time and cost, both as expected
-// and at the goal's confidence.
-class Contenders {
+// The plans that no other beats on both expected time and expected cost.
+class Frontier {
  public:
   void add(const Plan& plan);
   [[nodiscard]] const std::vector<Plan>& plans() const { return plans_; }
@@ -53,8 +52,8 @@ class Contenders {
   std::vector<Plan> plans_;
 };
 
-// Those that no other beats on both expected time and expected cost, cheapest first.
-std::vector<Plan> frontier_of(std::vector<Plan> plans);
+// Cheapest first.
+std::vector<Plan> frontier_of(const std::vector<Plan>& plans);
 
 // Fastest within a budget; cheapest within a deadline; with neither, the least in cost and the value of its
 // hours, of those that end within `patience` if any do.

@@ -4,7 +4,7 @@
 
 namespace gpucost {
 
-// The best plan of one cloud, or of one GPU, for a goal.
+// The best plan for a goal, among those of one cloud, of one GPU or of all.
 class Leader {
  public:
   // One that `keeps_a_miss` has, until a plan meets the goal, the cheapest that is in time, or else the
@@ -21,7 +21,7 @@ class Leader {
   enum class Standing : std::uint8_t { qualifies, over_budget, too_slow };
   [[nodiscard]] bool is_ahead(const Plan& plan, const Plan& leader) const;
 
-  const Goal& goal_;
+  Goal goal_;
   bool keeps_a_miss_;
   std::optional<Plan> plan_;
   Standing standing_ = Standing::too_slow;

@@ -10,7 +10,8 @@ inline constexpr int usual_max_gpus = 64;
 
 struct SearchResult {
   std::optional<Plan> pick;
-  // Those that any goal could pick, and the best of each cloud and listed GPU. Empty if the job fits on none.
+  // The frontier, the nearest misses, and the best of each cloud and listed GPU. Empty if the job fits on
+  // none.
   std::vector<Plan> contenders;
   std::optional<Plan> best_with_port;  // which was not asked for
   int max_gpus = 0;                    // the cap in the end
