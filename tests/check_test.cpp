@@ -104,6 +104,13 @@ TEST_CASE("gpucost.yaml gives each job its files, flags and budget") {
   CHECK(contains(message, "did you mean budget"));
 }
 
+TEST_CASE("a full fine-tune of a named model costs the same in its own baseline") {
+  const Scratch scratch;
+  const std::string check = "check --model llama-3-8b --tokens 1e8 --gpu H100 --gpus 8";
+  write("main.json", run(check + " --json").out);
+  CHECK(json_of(check + " --baseline main.json")["baseline"]["change_usd"] == 0);
+}
+
 TEST_CASE("a baseline shows the change, its cause and its line") {
   const Files files;
   const std::string check = "check axolotl.yml sky.yaml --tokens 4e8";

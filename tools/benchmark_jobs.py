@@ -20,7 +20,7 @@ class Jobs:
         models = json.loads(subprocess.check_output([binary, "list", "models", "--json"]))["models"]
         self.dense = [model for model in models if model["active_parameters"] == model["parameters"]]
         self.experts = [model for model in models if model not in self.dense]
-        self.largest = sorted(self.experts, key=lambda model: model["parameters"])[-6:]
+        self.largest = sorted(self.experts, key=lambda model: int(model["parameters"]))[-6:]
 
     def between(self, low: float, high: float) -> float:
         return math.exp(self.random.uniform(math.log(low), math.log(high)))

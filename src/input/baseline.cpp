@@ -8,6 +8,7 @@
 #include <set>
 
 #include "gpucost/core/table.hpp"
+#include "gpucost/input/find_model.hpp"
 #include "gpucost/io/files.hpp"
 #include "gpucost/io/json.hpp"
 
@@ -25,10 +26,11 @@ Settings settings_from(const JsonInput& job, const std::string& file) {
       throw Problem(file, fmt::format("it has a setting '{:.40}' that this gpucost lacks", name),
                     "upgrade gpucost");
     if (setting == nullptr || !setting->is_in_baselines() || assumed.contains(name)) continue;
-    const JsonInput& exact =
-        setting->id == Setting::model && stored.contains("shape") ? stored["shape"] : value;
-    settings.set(setting->id, exact.is_string() ? exact.get<std::string>() : exact.dump(),
-                 {Origin::Kind::file, file, name});
+    std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    const bool is_by_shape = setting->id == Setting::model && stored.contains("shape") && !is_shape(text);
+    if (is_by_shape) text = stored["shape"].get<std::string>();
+    settings.set(setting->id, text,
+                 {Origin::Kind::file, file, is_by_shape ? std::string(shape_of_a_name) : name});
   }
   return settings;
 }

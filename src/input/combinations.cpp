@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gpucost/core/text.hpp"
+#include "gpucost/input/find_model.hpp"
 
 namespace gpucost {
 namespace {
@@ -14,7 +15,7 @@ constexpr std::size_t most_combinations = 256;
 // These are lists already, which together describe one job.
 bool is_whole(const SettingInfo& setting, std::string_view text) {
   return setting.scope == Scope::output || is_one_of(setting.name, "dataset fields job ignore") ||
-         contains(text, "model_type=");
+         is_shape(text);
 }
 
 // No number begins with a 0 and has three digits, so in 5,000 the comma parts thousands.

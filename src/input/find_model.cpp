@@ -97,8 +97,10 @@ std::optional<Model> preset_where(Matches matches) {
 
 }  // namespace
 
+bool is_shape(std::string_view model) { return contains(model, "model_type="); }
+
 std::optional<Model> find_model(std::string_view name) {
-  if (contains(name, "model_type=")) {
+  if (is_shape(name)) {
     const Config config = Config::from_shape(name, "--model");
     return build_model(config, std::string(config.text("model_type")));
   }

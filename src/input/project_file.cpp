@@ -151,7 +151,8 @@ bool is_project_file(const fs::path& path) {
   if (path.stem() == "gpucost") return true;
   std::error_code ignored;
   return fs::is_regular_file(path, ignored) &&
-         contains("\n" + read_text(path, project_file_limit), "\njobs:");
+         static_cast<double>(fs::file_size(path, ignored)) * byte <= project_file_limit &&
+         contains("\n" + with_plain_line_ends(read_text(path)), "\njobs:");
 }
 
 }  // namespace

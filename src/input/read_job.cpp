@@ -120,7 +120,8 @@ bool is_fine_tuning(const Settings& settings, const Job& job) {
   if (!job.trains_all() || job.task->is_post_training || settings.has(Setting::examples) ||
       settings.has(Setting::dataset))
     return true;
-  if (contains(settings.text(Setting::model).value_or("model_type="), "model_type=")) return false;
+  const auto model = settings.text(Setting::model);
+  if (!model || (is_shape(*model) && settings.origin(Setting::model).key != shape_of_a_name)) return false;
   auto tokens = settings.number(Setting::tokens);
   if (tokens) *tokens *= settings.number(Setting::epochs).value();
   if (const auto steps = settings.number(Setting::steps)) {

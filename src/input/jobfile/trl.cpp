@@ -35,14 +35,28 @@ bool speaks_as_trl(const Node& document) {
   });
 }
 
+void read_preference_task(Fragment& fragment, const Node& document, const Node& command) {
+  const std::string_view task = task_named_by(command);
+  const Node& loss = document["loss_type"];
+  const Node& no_reference =
+      is_one_of(loss.text, "simpo orpo") ? loss : document.find("gamma_beta_ratio simpo_gamma cpo_alpha");
+  if (is_one_of(task, "orpo simpo cpo") || (task.empty() && no_reference)) {
+    fragment.state(Setting::task, "orpo", task.empty() ? no_reference : command);
+  } else if (task == "dpo" && no_reference && &no_reference == &loss) {
+    fragment.state(Setting::task, "orpo", loss);
+  } else if (is_one_of(task, "reward rm")) {
+    fragment.state(Setting::task, "reward", command);
+  } else if (task == "dpo" || (task.empty() && document["beta"])) {
+    fragment.state(Setting::task, "dpo", task.empty() ? document["beta"] : command);
+  }
+}
+
 // The command decides. Without one, the keys have to give the task away.
 void read_task(Fragment& fragment, const Node& document, const Node& command) {
   const std::string_view task = task_named_by(command);
   const Node& loss = document["loss_type"];
   const Node& rollouts =
       is_one_of(loss.text, "grpo dr_grpo dapo bnpo cispo sapo") ? loss : key_of_rollouts(document);
-  const Node& no_reference =
-      is_one_of(loss.text, "simpo orpo") ? loss : document.find("gamma_beta_ratio simpo_gamma cpo_alpha");
   const Node& teacher = document["teacher_model_name_or_path"];
   // Unless lmbda is 0, the student generates some of the rows.
   if (teacher && parse_number(document["lmbda"].text) == 0 && !taken(document["seq_kd"]).is_set()) {
@@ -64,14 +78,8 @@ void read_task(Fragment& fragment, const Node& document, const Node& command) {
         "its rollouts (" + rollouts.key + ") are not in the terms of a trainer that gpucost reads", rollouts);
   } else if (teacher) {
     fragment.add_gap("a teacher of rows that the student generates is not modelled", teacher);
-  } else if (is_one_of(task, "orpo simpo cpo") || (task.empty() && no_reference)) {
-    fragment.state(Setting::task, "orpo", task.empty() ? no_reference : command);
-  } else if (task == "dpo" && no_reference && &no_reference == &loss) {
-    fragment.state(Setting::task, "orpo", loss);
-  } else if (is_one_of(task, "reward rm")) {
-    fragment.state(Setting::task, "reward", command);
-  } else if (task == "dpo" || (task.empty() && document["beta"])) {
-    fragment.state(Setting::task, "dpo", task.empty() ? document["beta"] : command);
+  } else {
+    read_preference_task(fragment, document, command);
   }
   if (is_one_of(loss.text, "nll dft chunked_nll"))
     fragment.state(Setting::fused_loss, loss.is("chunked_nll") ? "true" : "false", loss);

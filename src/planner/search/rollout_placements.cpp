@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
 
 namespace gpucost {
 namespace {
@@ -37,7 +38,6 @@ void add_degrees(std::vector<RolloutPlacement>& found, Evaluator& evaluator, con
     Seconds time;
     Bytes held;
     int tp = 1;
-    auto operator<=>(const Tried&) const = default;
   };
   std::vector<Tried> fitting;
   int widest = 1;
@@ -50,7 +50,7 @@ void add_degrees(std::vector<RolloutPlacement>& found, Evaluator& evaluator, con
                          engine.stays_awake(placement) ? memory.room : Bytes{}, tp});
   }
   if (fitting.empty()) found.push_back({own, widest});
-  std::sort(fitting.begin(), fitting.end());
+  std::ranges::sort(fitting, {}, [](const Tried& each) { return std::tuple(each.time, each.held, each.tp); });
   std::optional<Bytes> least_held;
   for (const Tried& each : fitting) {
     if (least_held && each.held >= *least_held) continue;

@@ -16,9 +16,9 @@ Fragment trl(const Node& document, const Node& command);
 Fragment megatron(const Node& flags, const Node& swift_command);
 
 Fragment torchtitan(const Node& flags);
-Fragment verl(const Node& document, const Node& command);
+Fragment verl(const Node& given, const Node& command);
 bool is_nemo_rl(const Node& document);
-Fragment nemo_rl(const Node& document, const Node& overrides, Sources& sources);
+Fragment nemo_rl(const Node& given, const Node& overrides, Sources& sources);
 Fragment deepspeed(const Node& document);
 Fragment accelerate(const Node& document);
 
