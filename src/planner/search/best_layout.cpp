@@ -1,5 +1,7 @@
 #include "gpucost/planner/search/best_layout.hpp"
 
+#include <span>
+
 #include "gpucost/planner/search/layouts.hpp"
 #include "gpucost/planner/search/rollout_placements.hpp"
 
@@ -140,29 +142,41 @@ class LayoutSearch {
         std::ssize(sizes) * std::ssize(chunks_) * std::ssize(ways.shardings) * std::ssize(recomputations_) -
         1;
     layout.vp = chunks_.back();
-    for (const Recompute recompute : recomputations_) {
-      layout.recompute = recompute;
-      if (is_timed && recompute != recomputations_.front() &&
-          is_hopeless(evaluator_.least_step_at_any_micro_batch(topology, layout, prospect.gradients) +
-                      ways.parking))
-        return;
-      visit_sizes(layout, sizes, ways, prospect.gradients);
+    // Each further kind of recomputation is slower, and keeps less.
+    std::span<const Recompute> kinds = recomputations_;
+    for (; is_timed && kinds.size() > 1; kinds = kinds.first(kinds.size() - 1)) {
+      layout.recompute = kinds.back();
+      if (!is_hopeless(evaluator_.least_step_at_any_micro_batch(topology, layout, prospect.gradients) +
+                       ways.parking))
+        break;
+    }
+    for (const int size : sizes) {
+      layout.micro_batch = size;
+      kinds = kinds.subspan(visit_recomputations(layout, kinds, ways, prospect.gradients));
+      if (kinds.empty() || is_done()) return;
     }
   }
 
-  void visit_sizes(Layout layout, const std::vector<int>& sizes, const Ways& ways, Seconds gradients) {
+  // Returns how many of the first kinds keep too much, as they then do at any larger micro-batch.
+  std::size_t visit_recomputations(Layout layout, std::span<const Recompute> kinds, const Ways& ways,
+                                   Seconds gradients) {
     const bool is_timed = prunes() && !stop_at_first_;
-    for (const int size : sizes) {
-      layout.micro_batch = size;
+    std::size_t too_large = 0;
+    for (const Recompute recompute : kinds) {
+      layout.recompute = recompute;
       const Bytes activations = evaluator_.least_activations(layout);
-      if (is_done() || is_too_large(activations)) return;
+      if (is_too_large(activations)) {
+        if (recompute == kinds[too_large]) ++too_large;
+        continue;
+      }
       // Gradients that add up over several passes are there beside the activations.
       if (evaluator_.setup().micro_batches(layout) > 1 && is_too_large(ways.resident + activations)) continue;
       if (is_timed &&
           is_hopeless(evaluator_.least_step(query_.cluster.topology, layout, gradients) + ways.parking))
-        continue;
+        break;
       for (const Sharding sharding : ways.shardings) visit_schedules(with(layout, sharding));
     }
+    return too_large;
   }
 
   void visit_schedules(Layout layout) {
