@@ -51,9 +51,9 @@ class LayoutSearch {
 
  private:
   [[nodiscard]] bool prunes() const { return !query_.exhaustive; }
+  [[nodiscard]] bool prunes_by_time() const { return prunes() && !stop_at_first_; }
   [[nodiscard]] bool is_done() const { return stop_at_first_ && best_; }
   [[nodiscard]] bool is_hopeless(Seconds bound) const { return bound > limit_ * bound_margin; }
-
   [[nodiscard]] bool is_too_large(Bytes bound) const { return prunes() && bound > room_; }
 
   // A pinned offload may be of less than the search would move.
@@ -66,7 +66,7 @@ class LayoutSearch {
   void run() {
     const Topology& topology = query_.cluster.topology;
     const Bytes states = evaluator_.least_states_of_all(offload_);
-
+    // With no candidate at all, the caller looks for a broken rule and not for a lack of memory.
     if (effort_.candidates == 0 && has_a_mesh(evaluator_, query_.cluster)) ++effort_.candidates;
     if (is_too_large(states / query_.cluster.gpus) || overfills_host()) return;
     std::vector<std::pair<Seconds, RolloutPlacement>> placements;
@@ -134,8 +134,8 @@ class LayoutSearch {
     const Topology& topology = query_.cluster.topology;
     Layout layout = prospect.mesh;
     const Ways ways = ways_of(layout);
-    const bool is_timed = prunes() && !stop_at_first_;
-    if (ways.shardings.empty() || (is_timed && is_hopeless(prospect.least_step + ways.parking))) return;
+    if (ways.shardings.empty() || (prunes_by_time() && is_hopeless(prospect.least_step + ways.parking)))
+      return;
     const std::vector<int> sizes = micro_batches(evaluator_.job(), layout);
     chunks_ = interleavings(evaluator_, layout);
     effort_.candidates +=
@@ -144,7 +144,7 @@ class LayoutSearch {
     layout.vp = chunks_.back();
     // Each further kind of recomputation is slower, and keeps less.
     std::span<const Recompute> kinds = recomputations_;
-    for (; is_timed && kinds.size() > 1; kinds = kinds.first(kinds.size() - 1)) {
+    for (; prunes_by_time() && kinds.size() > 1; kinds = kinds.first(kinds.size() - 1)) {
       layout.recompute = kinds.back();
       if (!is_hopeless(evaluator_.least_step_at_any_micro_batch(topology, layout, prospect.gradients) +
                        ways.parking))
@@ -160,7 +160,6 @@ class LayoutSearch {
   // Returns how many of the first kinds keep too much, as they then do at any larger micro-batch.
   std::size_t visit_recomputations(Layout layout, std::span<const Recompute> kinds, const Ways& ways,
                                    Seconds gradients) {
-    const bool is_timed = prunes() && !stop_at_first_;
     std::size_t too_large = 0;
     for (const Recompute recompute : kinds) {
       layout.recompute = recompute;
@@ -171,7 +170,7 @@ class LayoutSearch {
       }
       // Gradients that add up over several passes are there beside the activations.
       if (evaluator_.setup().micro_batches(layout) > 1 && is_too_large(ways.resident + activations)) continue;
-      if (is_timed &&
+      if (prunes_by_time() &&
           is_hopeless(evaluator_.least_step(query_.cluster.topology, layout, gradients) + ways.parking))
         break;
       for (const Sharding sharding : ways.shardings) visit_schedules(with(layout, sharding));
