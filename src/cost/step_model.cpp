@@ -73,6 +73,12 @@ Slice StepModel::leanest_slice(const Layout& layout) const {
   return slice;
 }
 
+Slice StepModel::slice_at_any_micro_batch(const Layout& layout) const {
+  Slice slice = leanest_slice(layout);
+  slice.micro_batch = any_micro_batch;
+  return slice;
+}
+
 Memory StepModel::memory(const Layout& layout) {
   const Slice slice = slice_of(setup_, layout);
   const Memory memory = peak_memory(setup_, layout, profile(slice).weights, activations(slice));
@@ -159,18 +165,14 @@ Seconds StepModel::least_step(const Topology& topology, int gpus, std::optional<
 }
 
 Seconds StepModel::least_step_of_slice(const Topology& topology, const Layout& layout) {
-  Slice slice = leanest_slice(layout);
-  slice.micro_batch = any_micro_batch;
-  const auto [weights, row, pass] = timed(slice, topology, layout);
+  const auto [weights, row, pass] = timed(slice_at_any_micro_batch(layout), topology, layout);
   const Seconds one_row = row.input() + pass.total() + row.output();
   return around_updates(one_row * setup_.workload.global_batch / (layout.dp * layout.pp), topology,
                         layout.rollout, layout.gpus());
 }
 
 Seconds StepModel::least_step_at_any_micro_batch(const Topology& topology, Layout layout, Seconds gradients) {
-  Slice slice = leanest_slice(layout);
-  slice.micro_batch = any_micro_batch;
-  const auto [weights, row, pass] = timed(slice, topology, layout);
+  const auto [weights, row, pass] = timed(slice_at_any_micro_batch(layout), topology, layout);
   const Seconds passes =
       least_time_of_rows(setup_, layout, row, pass) + least_offload_time(setup_, layout, weights);
   layout.micro_batch = setup_.workload.global_batch / layout.dp;
@@ -186,9 +188,8 @@ Seconds StepModel::least_step(const Topology& topology, const Layout& layout, Se
 }
 
 Seconds StepModel::least_gradient_traffic(const Topology& topology, const Layout& mesh) {
-  Slice slice = leanest_slice(mesh);
-  slice.micro_batch = any_micro_batch;
-  return gpucost::least_gradient_traffic(setup_, topology, mesh, profile(slice).weights);
+  return gpucost::least_gradient_traffic(setup_, topology, mesh,
+                                         profile(slice_at_any_micro_batch(mesh)).weights);
 }
 
 // The stage of sharding chooses the engine, and so the formats. Some hold only once there are two shards.

@@ -13,12 +13,9 @@ auto grouped(const std::vector<Plan>& plans, Key key) {
 }
 
 GpuOption option_of(std::string_view gpu, const std::vector<Plan>& plans, const Goal& goal) {
-  using enum GpuOption::Standing;
-  if (plans.empty()) return {gpu, no_fit};
-  if (const auto best = pick_from(plans, goal)) return {gpu, qualifies, best};
-  const auto in_time = those(plans, [&](const Plan& plan) { return plan.meets(goal.at_any_cost()); });
-  if (in_time.empty()) return {gpu, too_slow, least(plans, &Plan::judged_time)};
-  return {gpu, over_budget, least(in_time, &Plan::judged_cost)};
+  Leader leader(goal, true);
+  for (const Plan& plan : plans) leader.add(plan);
+  return {gpu, leader.standing(), leader.plan()};
 }
 
 // The search keeps a GPU's own best only if it is always listed. Another is here if it leads in some cloud.

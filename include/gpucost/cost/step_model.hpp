@@ -84,6 +84,7 @@ class StepModel {
   Timed timed(const Slice& slice, const Topology& topology, const Layout& layout);
   const Activations& activations(const Slice& slice);
   [[nodiscard]] Slice leanest_slice(const Layout& layout) const;
+  [[nodiscard]] Slice slice_at_any_micro_batch(const Layout& layout) const;
 
   Bytes states_of_all(Offload offload, int zero);
   [[nodiscard]] double updates_factor() const;

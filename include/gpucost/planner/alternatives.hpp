@@ -1,12 +1,13 @@
 #pragma once
 
+#include "gpucost/planner/search/leader.hpp"
 #include "gpucost/planner/search/search.hpp"
 
 namespace gpucost {
 
 // What one kind of GPU has to offer.
 struct GpuOption {
-  enum class Standing : std::uint8_t { qualifies, over_budget, too_slow, no_fit };
+  using Standing = Leader::Standing;
 
   std::string_view gpu;
   Standing standing{};

@@ -110,7 +110,6 @@ std::optional<Mark> record_in(std::string_view line) {
 }
 
 // [2026-01-03 13:57:39] iteration  10/ 5000 | consumed samples: 640 | elapsed time per iteration (ms): 812.3
-// |
 std::optional<Mark> megatron_in(std::string_view line) {
   const auto each = number_after(line, "time per iteration (ms)");
   Cursor cursor{line};
