@@ -20,6 +20,8 @@ from benchmark_jobs import Jobs, aws_list, dataset
 
 FORMATS = ("table", "json", "csv", "markdown", "html")
 BAD_INPUT = 2
+PLAN_MEMORY_GOAL_MB = 50
+EVALUATIONS_GOAL = 1e6  # in a second
 
 
 @dataclass
@@ -109,9 +111,20 @@ def report(binary: str, kind: Kind, options: argparse.Namespace) -> bool:
     figures = ((statistics.median(time for time, _ in timed), kind.median_goal), (max(timed)[0], kind.worst_goal))
     print(f"| {kind.name} | {kind.count} | {figures[0][0]:.1f} | {figures[1][0]:.1f} | {memory:.0f} |", flush=True)
     missed = [f"{time:.1f} ms against {goal}" for time, goal in figures if goal is not None and time > goal]
+    if kind.name.startswith("`plan`") and memory > PLAN_MEMORY_GOAL_MB:
+        missed.append(f"{memory:.0f} MB against {PLAN_MEMORY_GOAL_MB}")
     if missed:
         print(f"{kind.name} misses its goal: {', '.join(missed)}", file=sys.stderr)
     return is_exact and not missed
+
+
+def report_evaluations(binary: str) -> bool:
+    command = [binary, *"plan --params 8e9 --tokens 2e9 --budget 5000 --exhaustive --json".split()]
+    evaluated: int = json.loads(subprocess.check_output(command))["search"]["evaluated"]
+    rate = 1e3 * evaluated / (milliseconds(command) or float("inf"))
+    print(f"\nWith `--exhaustive`, the 8B plan makes {evaluated:,} complete evaluations, "
+          f"at {rate / 1e6:.1f} million a second.")
+    return rate >= EVALUATIONS_GOAL
 
 
 def main() -> int:
@@ -132,7 +145,7 @@ def main() -> int:
             if options.only in kind.name:
                 jobs.random.seed(f"{options.seed} {kind.name}")
                 met = report(str(binary), kind, options) and met
-    return 0 if met else 1
+    return 0 if report_evaluations(str(binary)) and met else 1
 
 
 if __name__ == "__main__":
